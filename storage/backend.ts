@@ -1,5 +1,5 @@
 import type { Bus, Queue } from "../src/engine/queue.ts";
-import type { Store } from "../src/engine/store.ts";
+import type { Store } from "../src/engine/store/store.ts";
 
 /** The `front` holds the platform connections, and a `worker` runs its steps. Other commands have no role. */
 export type Role = "front" | "worker";

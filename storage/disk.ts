@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { constants, open, rm, stat, statfs, truncate } from "node:fs/promises";
 import { join } from "node:path";
-import { MIB } from "../src/project/limits.ts";
+import { MIB } from "../src/files/limits.ts";
 
 /** As much as SQLite lets gather in its log, all of which may need a place in the file before the log can be reused. */
 const RESERVE_BYTES = 4 * MIB;

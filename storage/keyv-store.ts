@@ -1,8 +1,8 @@
 import Keyv, { type KeyvStoreAdapter } from "keyv";
 import { LRUCache } from "lru-cache";
-import { Locks } from "../src/engine/locks.ts";
-import { batches } from "../src/engine/records/batches.ts";
-import type { Store } from "../src/engine/store.ts";
+import { Mutex } from "../src/engine/mutex.ts";
+import { batches } from "../src/engine/store/batches.ts";
+import type { Store } from "../src/engine/store/store.ts";
 
 export interface Database {
   adapter: KeyvStoreAdapter;
@@ -53,7 +53,7 @@ export function keyvStore(database: Database): Store {
     deserialize: deserialize as never,
   });
   // Writers within this process queue up, so that only other processes cause retries.
-  const locks = new Locks();
+  const locks = new Mutex();
   const lastWritten = new LRUCache<string, string>({
     maxSize: REMEMBERED_CHARS,
     sizeCalculation: (text) => text.length,

@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import { Reruns } from "../src/engine/locks.ts";
+import { Reruns } from "../src/engine/mutex.ts";
 import type { Bus, Notice, Queue } from "../src/engine/queue.ts";
 
 /** Runs every project at once in this process. It keeps nothing: after a crash, the heads say what was under way. */
@@ -8,7 +8,7 @@ export function localQueue(): Queue {
   let draining = false;
   return {
     async push(project) {
-      jobs?.wish(project);
+      jobs?.schedule(project);
     },
     async work(run) {
       jobs = new Reruns(async (project) => (draining ? undefined : run(project)));

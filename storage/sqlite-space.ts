@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KeyvSqlite } from "@keyv/sqlite";
-import { Locks } from "../src/engine/locks.ts";
-import type { Scrubbed } from "../src/engine/store.ts";
-import { MIB } from "../src/project/limits.ts";
+import { Mutex } from "../src/engine/mutex.ts";
+import type { Scrubbed } from "../src/engine/store/store.ts";
+import { MIB } from "../src/files/limits.ts";
 import { type Disk, MARGIN_BYTES, sizeOf } from "./disk.ts";
 
 const INCREMENTAL = 2;
@@ -26,7 +26,7 @@ export interface SqliteFile {
 /** Gives the space of deleted rows back, and keeps the store from filling its disk so far that it could not. */
 export class SqliteSpace {
   private readonly file: SqliteFile;
-  private readonly turns = new Locks();
+  private readonly turns = new Mutex();
 
   constructor(file: SqliteFile) {
     this.file = file;

@@ -1,10 +1,10 @@
 import { mkdir, open as openFile } from "node:fs/promises";
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
-import { checkFormat } from "../src/engine/records/records.ts";
-import type { Store } from "../src/engine/store.ts";
+import { checkFormat } from "../src/engine/store/records.ts";
+import type { Store } from "../src/engine/store/store.ts";
 import { messageOf, SetupError } from "../src/errors.ts";
-import { MIB } from "../src/project/limits.ts";
+import { MIB } from "../src/files/limits.ts";
 import { Disk, MARGIN_BYTES } from "./disk.ts";
 import { keyvStore } from "./keyv-store.ts";
 import { hasCode, SqliteSpace } from "./sqlite-space.ts";

@@ -14,20 +14,20 @@ const PORTAL = "https://discord.com/developers/applications";
 /** Discord resets the token of a bot that uses its last login of the day, so these are never spent. */
 const RESERVED_LOGINS = 50;
 
-export type Problem = Required<Pick<Finding, "detail" | "mend">>;
+export type Problem = Required<Pick<Finding, "detail" | "fix">>;
 
 export const WRONG_TOKEN: Problem = {
   detail: "Discord refused DISCORD_TOKEN.",
-  mend: `Open your application at ${PORTAL}, press Bot > Reset Token, and set DISCORD_TOKEN to the new token.`,
+  fix: `Open your application at ${PORTAL}, press Bot > Reset Token, and set DISCORD_TOKEN to the new token.`,
 };
 
 export const CONTENT_OFF: Problem = {
   detail: "The bot's Message Content Intent is off, so it cannot read replies or attachments.",
-  mend: `Open your application at ${PORTAL} and switch on Bot > Message Content Intent.`,
+  fix: `Open your application at ${PORTAL} and switch on Bot > Message Content Intent.`,
 };
 
-export function explain({ detail, mend }: Problem): string {
-  return `${detail} ${mend}`;
+export function explain({ detail, fix }: Problem): string {
+  return `${detail} ${fix}`;
 }
 
 export function isWrongToken(error: unknown): boolean {
@@ -37,7 +37,7 @@ export function isWrongToken(error: unknown): boolean {
 export function unreachable(error: unknown): Problem {
   return {
     detail: `Discord could not be reached: ${messageOf(error)}.`,
-    mend: "Check the network, and DISCORD_API_URL if it is set, then try again.",
+    fix: "Check the network, and DISCORD_API_URL if it is set, then try again.",
   };
 }
 
@@ -57,7 +57,7 @@ export function loginsSpent({ remaining, total, reset_after }: APIGatewaySession
   if (remaining > RESERVED_LOGINS) return undefined;
   return {
     detail: `Only ${remaining} of the bot's ${total} daily Discord logins are left, and Discord resets the token after the last.`,
-    mend: `Find in the log what keeps restarting it, and start again in ${Math.ceil(reset_after / 60_000)} minutes.`,
+    fix: `Find in the log what keeps restarting it, and start again in ${Math.ceil(reset_after / 60_000)} minutes.`,
   };
 }
 

@@ -27,7 +27,7 @@ const PUBLIC =
 
 const ENDPOINT_SET: Problem = {
   detail: "The application has an Interactions Endpoint URL, so commands and buttons go there and not to the bot.",
-  mend: "Clear that field under General Information in Discord's developer portal.",
+  fix: "Clear that field under General Information in Discord's developer portal.",
 };
 
 /** Uses the REST API alone, so it costs no login and disturbs no running bot. */
@@ -63,15 +63,15 @@ async function fetchServers(rest: REST, after = "0"): Promise<RESTAPIPartialCurr
 function checkServers(application: APIApplication, servers: RESTAPIPartialCurrentUserGuild[]): Finding[] {
   const link = inviteLink(application.id);
   if (servers.length === 0) {
-    return [finding("Discord servers", { detail: "The bot is in no server.", mend: `Add it to one: ${link}` })];
+    return [finding("Discord servers", { detail: "The bot is in no server.", fix: `Add it to one: ${link}` })];
   }
-  const mend = `Allow that for the bot's role under Server Settings > Roles, or add the bot again: ${link}`;
+  const fix = `Allow that for the bot's role under Server Settings > Roles, or add the bot again: ${link}`;
   return servers.map(({ name, permissions }) => {
     const subject = `Discord server ${name}`;
     const held = new PermissionsBitField(BigInt(permissions));
     const missing = lacking(held, REQUIRED);
-    if (missing.length > 0) return finding(subject, { detail: `The bot lacks ${missing.join(", ")}.`, mend });
+    if (missing.length > 0) return finding(subject, { detail: `The bot lacks ${missing.join(", ")}.`, fix });
     if (held.has("ManageWebhooks")) return finding(subject, "The bot has every permission that it uses.");
-    return { ...finding(subject, "Without Manage Webhooks, personas speak as the bot and sign their messages."), mend };
+    return { ...finding(subject, "Without Manage Webhooks, personas speak as the bot and sign their messages."), fix };
   });
 }

@@ -9,7 +9,7 @@ import {
   type ThreadOnlyChannel,
 } from "discord.js";
 import type { Place, Thread } from "../../src/chat/platform.ts";
-import { Locks } from "../../src/engine/locks.ts";
+import { Mutex } from "../../src/engine/mutex.ts";
 import { messageOf, Refusal } from "../../src/errors.ts";
 import type { Bot } from "./bot.ts";
 import { hasCode } from "./faults.ts";
@@ -19,7 +19,7 @@ import { cachedChannel, isPrivate } from "./places.ts";
 import { clip, once, type Payload, renderOpening, withFields } from "./render.ts";
 
 const NAME_LIMIT = 100;
-const privateOpenings = new Locks();
+const privateOpenings = new Mutex();
 
 interface Order {
   bot: Bot;

@@ -11,7 +11,7 @@ const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 30_000;
 
 /** The Socket Mode connection. It reconnects by itself, as the SDK would give up with an unhandled rejection. */
-export class Connection {
+export class SocketConnection {
   readonly app: App;
   readonly #session: Session;
   readonly #host: Host;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Host, Incoming, Input, Place, Thread } from "../../src/chat/platform.ts";
-import { Locks } from "../../src/engine/locks.ts";
+import { Mutex } from "../../src/engine/mutex.ts";
 import { messageOf } from "../../src/errors.ts";
 import { type Asker, answer } from "./answer.ts";
 import { textInput } from "./decode.ts";
@@ -31,7 +31,7 @@ export class Inbound {
   readonly #threads: Threads;
   readonly #host: Host;
   readonly #directory: Directory;
-  readonly #lines = new Locks();
+  readonly #lines = new Mutex();
 
   constructor(session: Session, threads: Threads, host: Host) {
     this.#session = session;

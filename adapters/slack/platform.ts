@@ -3,7 +3,7 @@ import { DeliveryError, type Host, type Platform, type PlatformLimits } from "..
 import type { Log } from "../../src/log.ts";
 import { ActivityFinder } from "./activity.ts";
 import { createClient, type SlackAccess } from "./api.ts";
-import { Connection } from "./connection.ts";
+import { SocketConnection } from "./connection.ts";
 import { isBadToken, patiently, repeatableFault, writeFault } from "./faults.ts";
 import { Inbound } from "./inbound.ts";
 import { listen } from "./listeners.ts";
@@ -11,7 +11,7 @@ import { sdkLogger } from "./logger.ts";
 import { TEXT_LIMIT } from "./markdown.ts";
 import { Posts } from "./posts.ts";
 import type { Session } from "./session.ts";
-import { type Bot, identify, scopeFindings, tokenError } from "./setup.ts";
+import { type Identity, identify, scopeFindings, tokenError } from "./setup.ts";
 import { Threads } from "./threads.ts";
 
 interface SlackOptions extends SlackAccess {
@@ -77,7 +77,7 @@ export function createSlack({ log, announce, ...access }: SlackOptions): Platfor
 function assemble(session: Session, host: Host) {
   const threads = new Threads(session);
   const inbound = new Inbound(session, threads, host);
-  const connection = new Connection(session, host);
+  const connection = new SocketConnection(session, host);
   listen(connection.app, inbound, threads);
   return {
     host,
@@ -94,10 +94,10 @@ function blame(token: "bot" | "app") {
   };
 }
 
-function greeting(bot: Bot): string[] {
+function greeting(bot: Identity): string[] {
   const missing = scopeFindings(bot).filter((finding) => !finding.ok);
   return [
     `Slack: connected to ${bot.workspaceName} as @${bot.name}. Type /newproject in a channel.`,
-    ...missing.map(({ detail, mend }) => `Slack: ${detail}. ${mend}`),
+    ...missing.map(({ detail, fix }) => `Slack: ${detail}. ${fix}`),
   ];
 }

@@ -4,7 +4,7 @@ import { Refusal, SetupError } from "../../src/errors.ts";
 import { codeOf, isBadToken, writeFault } from "./faults.ts";
 import { SCOPES } from "./manifest.ts";
 
-export interface Bot {
+export interface Identity {
   userId: string;
   botId: string;
   name: string;
@@ -20,7 +20,7 @@ const MENDS = {
   app: "Set SLACK_APP_TOKEN to an App-Level Token (xapp-...) with the scope connections:write, made under Basic Information at https://api.slack.com/apps, and keep Socket Mode on.",
 };
 
-export async function identify(client: WebClient): Promise<Bot> {
+export async function identify(client: WebClient): Promise<Identity> {
   const reply = await client.auth.test();
   // A person's token passes the test too, but the bot would then answer its own posts.
   if (!reply.bot_id || !reply.user_id) throw new WebAPIPlatformError({ ok: false, error: "not_allowed_token_type" });
@@ -43,20 +43,20 @@ export function isTokenRefused(error: unknown): boolean {
 export function tokenFinding(token: keyof typeof MENDS, error: unknown): Finding {
   const subject = `Slack ${token} token`;
   if (isTokenRefused(error)) {
-    return { ok: false, subject, detail: `Slack refused the ${token} token (${codeOf(error)})`, mend: MENDS[token] };
+    return { ok: false, subject, detail: `Slack refused the ${token} token (${codeOf(error)})`, fix: MENDS[token] };
   }
-  const mend = "Check this machine's connection, and SLACK_API_URL if it is set.";
-  return { ok: false, subject, detail: writeFault(error).message, mend };
+  const fix = "Check this machine's connection, and SLACK_API_URL if it is set.";
+  return { ok: false, subject, detail: writeFault(error).message, fix };
 }
 
 /** An outage is no fault of the set-up: a service manager should start the bot again. */
 export function tokenError(token: keyof typeof MENDS, error: unknown): Refusal {
-  const { detail, mend } = tokenFinding(token, error);
-  const message = `${detail}. ${mend}`;
+  const { detail, fix } = tokenFinding(token, error);
+  const message = `${detail}. ${fix}`;
   return isTokenRefused(error) ? new SetupError(message) : new Refusal(message);
 }
 
-export function scopeFindings({ scopes }: Bot): Finding[] {
+export function scopeFindings({ scopes }: Identity): Finding[] {
   const subject = "Slack scopes";
   if (!scopes) return [{ ok: true, subject, detail: "not checked, as the server does not list them" }];
   const missing = Object.entries(SCOPES).filter(([scope]) => !scopes.includes(scope));
@@ -65,6 +65,6 @@ export function scopeFindings({ scopes }: Bot): Finding[] {
     ok: false,
     subject,
     detail: `Without ${scope} the bot cannot ${purpose}`,
-    mend: `Add ${scope} to the Bot Token Scopes under OAuth & Permissions, then reinstall the app.`,
+    fix: `Add ${scope} to the Bot Token Scopes under OAuth & Permissions, then reinstall the app.`,
   }));
 }

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { DeliveryError, type Post, type Thread } from "../../src/chat/platform.ts";
-import type { NamedFile } from "../../src/project/files.ts";
+import type { NamedFile } from "../../src/files/files.ts";
 import { TRANSFER_TIMEOUT_MS } from "./api.ts";
 import { mentions, persona } from "./content.ts";
 import { repeatableFault } from "./faults.ts";

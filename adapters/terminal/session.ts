@@ -3,14 +3,14 @@ import { homedir } from "node:os";
 import { basename } from "node:path";
 import { createInterface, type Interface } from "node:readline";
 import { isCommandName } from "../../src/chat/commands.ts";
-import { code, some } from "../../src/chat/markdown.ts";
 import type { Attachment, Input } from "../../src/chat/platform.ts";
-import type { LocalAttachment } from "../../src/engine/desk/parcel.ts";
+import type { LocalAttachment } from "../../src/engine/router/attachments.ts";
 import { Refusal } from "../../src/errors.ts";
+import { code, some } from "../../src/text/markdown.ts";
 import { plainScreen, promptScreen, type Screen } from "./screen.ts";
 import type { Terminal } from "./terminal.ts";
 
-export interface Lines {
+export interface Console {
   interactive: boolean;
   reader: Interface;
   /** Taken at once, since readline drops the lines that come before it is asked for. */
@@ -18,7 +18,7 @@ export interface Lines {
   screen: Screen;
 }
 
-export function openLines(interactive: boolean): Lines {
+export function openLines(interactive: boolean): Console {
   const reader = createInterface({
     input: process.stdin,
     output: interactive ? process.stdout : undefined,
@@ -37,7 +37,7 @@ export function openLines(interactive: boolean): Lines {
 /** Reads lines until `/quit` or their end. Piped ones wait until the last is answered; typed ones never wait. */
 export async function converse(
   terminal: Terminal,
-  { interactive, reader, typed }: Lines,
+  { interactive, reader, typed }: Console,
   quiet: () => Promise<void>,
 ): Promise<void> {
   const attachments: Attachment[] = [];

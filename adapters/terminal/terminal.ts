@@ -16,11 +16,11 @@ import type {
   Thread,
 } from "../../src/chat/platform.ts";
 import { DeliveryError } from "../../src/chat/platform.ts";
-import { writeFolder } from "../../src/cli/write-folder.ts";
 import { cleanPath } from "../../src/edits/paths.ts";
 import { messageOf } from "../../src/errors.ts";
-import { modesOf, type NamedFile } from "../../src/project/files.ts";
-import { LazyFiles } from "../../src/transfer/lazy-files.ts";
+import { modesOf, type NamedFile } from "../../src/files/files.ts";
+import { LazyFiles } from "../../src/files/lazy-files.ts";
+import { writeFolder } from "../../src/transfer/write-folder.ts";
 import type { Shown, View } from "./view.ts";
 
 export const LOCAL_PERSON: Person = { id: "local", name: "you", roles: [] };

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Core } from "../../src/engine/core.ts";
 import { Refusal } from "../../src/errors.ts";
-import { modesOf } from "../../src/project/files.ts";
+import { modesOf } from "../../src/files/files.ts";
 import type { Head } from "../../src/project/head.ts";
 import { deliveredFiles, overlay } from "../../src/project/tree.ts";
 import { maskKnown } from "../../src/secrets/mask.ts";

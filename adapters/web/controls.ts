@@ -1,19 +1,19 @@
 import { randomUUID } from "node:crypto";
 import type { Incoming, Place } from "../../src/chat/platform.ts";
-import { foundProject, projectIdOf } from "../../src/engine/desk/founding.ts";
-import type { Office } from "../../src/engine/desk/office.ts";
-import { screen } from "../../src/engine/desk/screen.ts";
-import { interject } from "../../src/engine/intake.ts";
+import { interject } from "../../src/engine/consume.ts";
+import type { RouterDeps } from "../../src/engine/router/deps.ts";
+import { foundProject, projectIdOf } from "../../src/engine/router/new-project.ts";
+import { screen } from "../../src/engine/router/screen.ts";
 import { Refusal } from "../../src/errors.ts";
+import type { NamedFile } from "../../src/files/files.ts";
 import type { PersonEvent } from "../../src/project/event.ts";
-import type { NamedFile } from "../../src/project/files.ts";
 import type { Head } from "../../src/project/head.ts";
 import { unpack } from "../../src/transfer/upload.ts";
 import { actionsOf } from "./projects.ts";
-import type { Action, Started } from "./views.ts";
+import type { PageAction, Started } from "./views.ts";
 
 export interface Controls {
-  office: Office;
+  office: RouterDeps;
   /** Why this process cannot run steps. */
   obstacle?: string;
   /** Resolves once this process runs steps. */
@@ -29,7 +29,7 @@ export interface Order {
 const PLACE: Place = { platform: "web", workspace: "local", channel: "dashboard", private: true };
 const OPERATOR = { id: "operator", name: "the operator" };
 
-const ACTIONS: Record<Action, PersonEvent["action"]> = {
+const ACTIONS: Record<PageAction, PersonEvent["action"]> = {
   stop: { kind: "command", name: "stop", options: {}, files: [] },
   auto: { kind: "command", name: "auto", options: {}, files: [] },
   allow: { kind: "click", click: "allow", value: "" },

@@ -1,5 +1,5 @@
 import type { Bus } from "../../src/engine/queue.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 
 /** Changes come in bursts, and the page needs to hear of each burst once. */
 const GATHER_MS = 150;

@@ -1,12 +1,12 @@
 import { posix } from "node:path";
 import type { Core } from "../../src/engine/core.ts";
-import { keys } from "../../src/engine/records/keys.ts";
+import { keys } from "../../src/engine/store/keys.ts";
 import { type Head, runningStep } from "../../src/project/head.ts";
 import type { PastVersion } from "../../src/project/history.ts";
 import { activity } from "../../src/project/messages/status.ts";
 import { Persona, StoredThread } from "../../src/project/schema.ts";
 import type { Call } from "../../src/project/trace.ts";
-import type { Action, Overview, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
+import type { Overview, PageAction, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
 
 const LISTED_PROJECTS = 100;
 
@@ -48,7 +48,7 @@ export async function projectView({ projects, ledger }: Core, head: Head): Promi
 }
 
 /** Any run can be stopped. Only a project of the page, which has no thread, is also steered from here. */
-export function actionsOf(head: Head): Action[] {
+export function actionsOf(head: Head): PageAction[] {
   if (runningStep(head)) return ["stop"];
   if (head.thread.platform !== "web" || head.phase === "done") return [];
   return head.turn?.state === "asking" ? ["allow", "deny"] : ["auto"];

@@ -5,8 +5,8 @@ import type { AddressInfo } from "node:net";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { messageOf, Refusal, SetupError } from "../../src/errors.ts";
+import { formatBytes, LIMITS } from "../../src/files/limits.ts";
 import type { Log } from "../../src/log.ts";
-import { formatBytes, LIMITS } from "../../src/project/limits.ts";
 
 interface Asked {
   url: URL;

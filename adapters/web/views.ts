@@ -1,6 +1,6 @@
 // What the server sends and the page draws. The page's type check reads this file too, so it imports nothing.
 
-export type Action = "stop" | "auto" | "allow" | "deny";
+export type PageAction = "stop" | "auto" | "allow" | "deny";
 
 export interface Tally {
   passed: number;
@@ -71,7 +71,7 @@ export interface ProjectView extends ProjectRow {
   creator: string;
   /** What is under way, or why nothing is. */
   status?: string;
-  actions: Action[];
+  actions: PageAction[];
   spending: Spending[];
   /** Newest first. */
   timeline: (PlanView | VersionView)[];

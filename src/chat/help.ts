@@ -1,5 +1,5 @@
+import { lines, paragraphs } from "../text/markdown.ts";
 import { COMMAND_NAMES, COMMANDS } from "./commands.ts";
-import { lines, paragraphs } from "./markdown.ts";
 import type { PlatformName } from "./platform.ts";
 
 const SPELLING: Partial<Record<PlatformName, string>> = {

@@ -1,6 +1,6 @@
-import { type NamedFile, toBytes, toText } from "../project/files.ts";
-import { formatBytes } from "../project/limits.ts";
-import { block, code, paragraphs } from "./markdown.ts";
+import { type NamedFile, toBytes, toText } from "../files/files.ts";
+import { formatBytes } from "../files/limits.ts";
+import { block, code, paragraphs } from "../text/markdown.ts";
 import type { PlatformLimits, Post } from "./platform.ts";
 import { splitText } from "./split.ts";
 

@@ -1,4 +1,4 @@
-import type { NamedFile } from "../project/files.ts";
+import type { NamedFile } from "../files/files.ts";
 import type { CommandName } from "./commands.ts";
 
 export type PlatformName = "discord" | "slack" | "terminal" | "web";
@@ -177,5 +177,5 @@ export interface Finding {
   ok: boolean;
   subject: string;
   detail: string;
-  mend?: string;
+  fix?: string;
 }

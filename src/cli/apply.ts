@@ -7,9 +7,9 @@ import { compare, toLines } from "../edits/lines.ts";
 import { cleanPath } from "../edits/paths.ts";
 import { readReply } from "../edits/reply/reader.ts";
 import { messageOf, Refusal, SetupError } from "../errors.ts";
+import { LIMITS } from "../files/limits.ts";
+import { isLfsPointer, whyUnreadable } from "../files/unreadable.ts";
 import { ReasoningFilter } from "../model/reasoning.ts";
-import { LIMITS } from "../project/limits.ts";
-import { isLfsPointer, whyUnreadable } from "../project/unreadable.ts";
 import { inspect, writeAll } from "./apply-write.ts";
 
 /** Folders of tools and dependencies. A file in one is read only if the reply names it. */

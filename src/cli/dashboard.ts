@@ -6,7 +6,7 @@ import { createMetrics } from "../../adapters/web/metrics.ts";
 import { web } from "../../adapters/web/platform.ts";
 import { listen } from "../../adapters/web/server.ts";
 import type { Platform } from "../chat/platform.ts";
-import { keys } from "../engine/records/keys.ts";
+import { keys } from "../engine/store/keys.ts";
 import { messageOf } from "../errors.ts";
 import { type App, openApp } from "./app.ts";
 import { hasModel, loadSettings } from "./environment.ts";

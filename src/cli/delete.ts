@@ -1,12 +1,12 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isOperator } from "../engine/desk/access.ts";
-import { isFinal } from "../engine/erasures.ts";
-import { keys } from "../engine/records/keys.ts";
-import { DamagedRecord } from "../engine/records/records.ts";
+import { isFinal } from "../engine/outbox/erasures.ts";
+import { isOperator } from "../engine/router/access.ts";
+import { keys } from "../engine/store/keys.ts";
+import { DamagedRecord } from "../engine/store/records.ts";
 import { messageOf, Refusal } from "../errors.ts";
-import { formatBytes } from "../project/limits.ts";
+import { formatBytes } from "../files/limits.ts";
 import { type App, withApp } from "./app.ts";
 import { loadSettings } from "./environment.ts";
 import { findListing } from "./find-project.ts";

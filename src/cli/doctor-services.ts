@@ -14,14 +14,14 @@ const NO_PLATFORM: Finding = {
   ok: true,
   subject: "Platforms",
   detail: "None is set, so the conversation is in the terminal.",
-  mend: "For a bot, set DISCORD_TOKEN (docs/discord.md), or SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).",
+  fix: "For a bot, set DISCORD_TOKEN (docs/discord.md), or SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).",
 };
 
 const NO_MODEL: Finding = {
   ok: false,
   subject: "Model",
   detail: "None is set.",
-  mend: "Set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADSMITH_MODEL; or THREADSMITH_MODEL=local (docs/models.md).",
+  fix: "Set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADSMITH_MODEL; or THREADSMITH_MODEL=local (docs/models.md).",
 };
 
 export async function checkPlatforms(settings: Settings): Promise<Finding[]> {
@@ -54,8 +54,8 @@ export async function checkModels(settings: Settings): Promise<Finding[]> {
 function checkLocal(weights: string | undefined): Finding {
   const subject = "Model local";
   if (weights && !/^(hf|https?):/.test(weights) && !existsSync(weights)) {
-    const mend = "Set THREADSMITH_LOCAL_WEIGHTS to a GGUF file or an hf: address.";
-    return { ok: false, subject, detail: `There are no weights at ${resolve(weights)}.`, mend };
+    const fix = "Set THREADSMITH_LOCAL_WEIGHTS to a GGUF file or an hf: address.";
+    return { ok: false, subject, detail: `There are no weights at ${resolve(weights)}.`, fix };
   }
   return { ok: true, subject, detail: "Not loaded by this check. Whatever it lacks is downloaded at its first use." };
 }
@@ -68,7 +68,7 @@ export async function checkRepositories(settings: Settings): Promise<Finding[]> 
 async function checkRepository(repository: Repository): Promise<Finding> {
   const { name, branch, users, roles } = repository;
   const subject = `Repository ${name}`;
-  const mend = "Correct its entry in the file that THREADSMITH_REPOSITORIES names (docs/transfer.md).";
+  const fix = "Correct its entry in the file that THREADSMITH_REPOSITORIES names (docs/transfer.md).";
   const [{ listServerRefs }, { connect }] = await Promise.all([
     import("isomorphic-git"),
     import("../transfer/connection.ts"),
@@ -78,11 +78,11 @@ async function checkRepository(repository: Repository): Promise<Finding> {
       listServerRefs({ ...connection, protocolVersion: 1 }),
     );
     if (!refs.some(({ ref }) => ref === (branch ? `refs/heads/${branch}` : "HEAD"))) {
-      return { ok: false, subject, detail: `It has no ${branch ? `branch ${branch}` : "default branch"}.`, mend };
+      return { ok: false, subject, detail: `It has no ${branch ? `branch ${branch}` : "default branch"}.`, fix };
     }
   } catch (error) {
-    return { ok: false, subject, detail: messageOf(error), mend };
+    return { ok: false, subject, detail: messageOf(error), fix };
   }
   if (users.length + roles.length > 0) return { ok: true, subject, detail: "It can be read." };
-  return { ok: true, subject, detail: "It can be read, but nobody may use it.", mend: "List its users or roles." };
+  return { ok: true, subject, detail: "It can be read, but nobody may use it.", fix: "List its users or roles." };
 }

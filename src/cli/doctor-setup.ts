@@ -2,34 +2,24 @@ import { createRequire } from "node:module";
 import type { Finding } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
 import { loadRecipes } from "../recipes/recipes.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { type Settings, SettingsSchema } from "../settings.ts";
-import type { Language } from "../verify/language.ts";
-import { go } from "../verify/languages/go.ts";
-import { javascript } from "../verify/languages/javascript.ts";
-import { python } from "../verify/languages/python.ts";
-import { rust } from "../verify/languages/rust.ts";
-import { web } from "../verify/languages/web.ts";
-import type { Sandbox } from "../verify/sandbox/sandbox.ts";
-import { DISPLAY, missingFrom } from "../verify/stage.ts";
+import type { Toolchain } from "../verify/language.ts";
+import { DISPLAY, LANGUAGES } from "../verify/languages.ts";
+import { python } from "../verify/python/language.ts";
+import { missingFrom } from "../verify/stage.ts";
 import { hasModel, loadSettings } from "./environment.ts";
 import { createLog } from "./logger.ts";
 import { modelNames } from "./models.ts";
 import { checkSlackPair } from "./start.ts";
 import { createToolbox } from "./tools.ts";
 
-const TOOLCHAINS: Record<string, Language["toolchain"]> = {
-  Python: python.toolchain,
-  "JavaScript and TypeScript": javascript.toolchain,
-  "Web pages": web.toolchain,
-  Go: go.toolchain,
-  Rust: rust.toolchain,
-  "Programs with a window": DISPLAY,
-};
+const TOOLCHAINS = [...LANGUAGES, { name: "Programs with a window", toolchain: DISPLAY }];
 
 export function checkNode(version = process.versions.node): Finding {
   const least: string = createRequire(import.meta.url)("threadsmith/package.json").engines.node.replace(">=", "");
   const ok = version.localeCompare(least, "en", { numeric: true }) >= 0;
-  return { ok, subject: "Node", detail: version, mend: ok ? undefined : `Install Node ${least} or later.` };
+  return { ok, subject: "Node", detail: version, fix: ok ? undefined : `Install Node ${least} or later.` };
 }
 
 /** There are no settings to go on with if any is wrong. */
@@ -52,7 +42,7 @@ function unknownSettings(): Finding[] {
       ok: true,
       subject,
       detail: "There is no such setting.",
-      mend: "Compare it with .env.example.",
+      fix: "Compare it with .env.example.",
     }));
 }
 
@@ -63,29 +53,29 @@ export async function checkSandbox(settings: Settings): Promise<Finding[]> {
   const found = await tools.sandbox();
   if ("advice" in found) {
     const ok = settings.THREADSMITH_SANDBOX === "off";
-    return [{ ok, subject, detail: "Nothing is run, so no project can pass.", mend: found.advice }];
+    return [{ ok, subject, detail: "Nothing is run, so no project can pass.", fix: found.advice }];
   }
   const { sandbox } = found;
   const isolation =
     sandbox.kind === "host"
-      ? { detail: "Generated code runs with this user's files and network.", mend: "Set THREADSMITH_SANDBOX=auto." }
+      ? { detail: "Generated code runs with this user's files and network.", fix: "Set THREADSMITH_SANDBOX=auto." }
       : { detail: `${sandbox.kind} works.` };
-  const toolchains = Object.entries(TOOLCHAINS).map((entry) => checkToolchain(sandbox, ...entry));
+  const toolchains = TOOLCHAINS.map(({ name, toolchain }) => checkToolchain(sandbox, name, toolchain));
   return [{ ok: true, subject, ...isolation }, ...(await Promise.all(toolchains))];
 }
 
 /** Python is what a project is written in unless it says otherwise. The others are a choice. */
-async function checkToolchain(sandbox: Sandbox, subject: string, toolchain: Language["toolchain"]): Promise<Finding> {
-  const mend = await missingFrom(sandbox, [toolchain], new AbortController().signal);
-  const detail = mend ? "Cannot be run in the sandbox." : "Can be run in the sandbox.";
-  return { ok: !mend || toolchain !== python.toolchain, subject, detail, mend };
+async function checkToolchain(sandbox: Sandbox, subject: string, toolchain: Toolchain): Promise<Finding> {
+  const fix = await missingFrom(sandbox, [toolchain], new AbortController().signal);
+  const detail = fix ? "Cannot be run in the sandbox." : "Can be run in the sandbox.";
+  return { ok: !fix || toolchain !== python.toolchain, subject, detail, fix };
 }
 
 export async function checkRecipes(settings: Settings): Promise<Finding[]> {
   const { recipes, broken } = await loadRecipes(settings.THREADSMITH_RECIPES_DIR);
-  const mend = "Correct it as docs/recipes.md describes, or remove its folder.";
+  const fix = "Correct it as docs/recipes.md describes, or remove its folder.";
   return [
     { ok: true, subject: "Recipes", detail: [...recipes.keys()].join(", ") },
-    ...broken.map(({ name, reason }) => ({ ok: false, subject: `Recipe ${name}`, detail: reason, mend })),
+    ...broken.map(({ name, reason }) => ({ ok: false, subject: `Recipe ${name}`, detail: reason, fix })),
   ];
 }

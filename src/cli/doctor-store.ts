@@ -2,13 +2,13 @@ import { constants, existsSync } from "node:fs";
 import { access, statfs } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { findCorruption, sqlitePath } from "../../storage/sqlite.ts";
-import { count } from "../chat/markdown.ts";
 import type { Finding } from "../chat/platform.ts";
-import { keys } from "../engine/records/keys.ts";
-import { Projects } from "../engine/records/projects.ts";
-import { DamagedRecord, FORMAT, Records } from "../engine/records/records.ts";
-import { formatBytes } from "../project/limits.ts";
+import { keys } from "../engine/store/keys.ts";
+import { Projects } from "../engine/store/projects.ts";
+import { DamagedRecord, FORMAT, Records } from "../engine/store/records.ts";
+import { formatBytes } from "../files/limits.ts";
 import type { Settings } from "../settings.ts";
+import { count } from "../text/markdown.ts";
 import { openBackend } from "./backend.ts";
 import { createLog } from "./logger.ts";
 
@@ -24,7 +24,7 @@ export async function checkStore(settings: Settings): Promise<Finding[]> {
   const disk = await checkDisk(path);
   if (!existsSync(path)) return [disk, { ok: true, subject, detail: `There is none yet. It will be ${path}.` }];
   const corruption = await findCorruption(dir);
-  if (corruption) return [disk, { ok: false, subject, detail: `${path} is damaged: ${corruption}.`, mend: RESTORE }];
+  if (corruption) return [disk, { ok: false, subject, detail: `${path} is damaged: ${corruption}.`, fix: RESTORE }];
   return [disk, ...(await checkRecords(settings))];
 }
 
@@ -37,14 +37,14 @@ async function checkDisk(path: string): Promise<Finding> {
     try {
       await access(needed, constants.R_OK | constants.W_OK);
     } catch {
-      const mend = "Set THREADSMITH_DATA_DIR to a folder that this user owns, with all that is in it.";
-      return { ok: false, subject, detail: `${needed} cannot be written.`, mend };
+      const fix = "Set THREADSMITH_DATA_DIR to a folder that this user owns, with all that is in it.";
+      return { ok: false, subject, detail: `${needed} cannot be written.`, fix };
     }
   }
   const { bavail, bsize } = await statfs(nearest);
   const ok = bavail * bsize >= LEAST_FREE_BYTES;
-  const mend = ok ? undefined : `Free at least ${formatBytes(LEAST_FREE_BYTES)}, or move THREADSMITH_DATA_DIR.`;
-  return { ok, subject, detail: `${formatBytes(bavail * bsize)} are free at ${nearest}.`, mend };
+  const fix = ok ? undefined : `Free at least ${formatBytes(LEAST_FREE_BYTES)}, or move THREADSMITH_DATA_DIR.`;
+  return { ok, subject, detail: `${formatBytes(bavail * bsize)} are free at ${nearest}.`, fix };
 }
 
 /** Opening the store checks its format. Then each project's head, history, inbox and account are read. */
@@ -67,7 +67,7 @@ async function checkRecords(settings: Settings): Promise<Finding[]> {
         await projects.records.get(keys.account(id));
       } catch (error) {
         if (!(error instanceof DamagedRecord)) throw error;
-        findings.push({ ok: false, subject: `Project ${name}`, detail: error.message, mend: RESTORE });
+        findings.push({ ok: false, subject: `Project ${name}`, detail: error.message, fix: RESTORE });
       }
     }
     return findings;

@@ -41,8 +41,8 @@ export async function doctor(): Promise<number> {
 }
 
 /** A finding that is fine and yet has a mend is a note. */
-function describe({ ok, subject, detail, mend }: Finding): string {
-  const mark = ok ? (mend ? "note" : "ok") : "FAIL";
-  const text = `${subject}: ${detail}${mend ? `\nMend: ${mend}` : ""}`;
+function describe({ ok, subject, detail, fix }: Finding): string {
+  const mark = ok ? (fix ? "note" : "ok") : "FAIL";
+  const text = `${subject}: ${detail}${fix ? `\nMend: ${fix}` : ""}`;
   return mark.padEnd(6) + text.replaceAll("\n", "\n      ");
 }

@@ -2,12 +2,11 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { LOCAL_PERSON, LOCAL_PLACE } from "../../adapters/terminal/terminal.ts";
-import { count, lines, some } from "../chat/markdown.ts";
 import { shownText } from "../context/shown.ts";
-import { equip } from "../engine/equip.ts";
-import { Meter } from "../engine/meter.ts";
-import { SandboxTurns } from "../engine/sandbox-turns.ts";
 import { veiled, veiledQuestion } from "../engine/veiling.ts";
+import { Meter } from "../engine/worker/meter.ts";
+import { SandboxTurns } from "../engine/worker/sandbox-turns.ts";
+import { stepContext } from "../engine/worker/step-context.ts";
 import { messageOf, Refusal, SetupError } from "../errors.ts";
 import { Builds } from "../evolve/builds.ts";
 import { Evolution } from "../evolve/evolution.ts";
@@ -17,12 +16,13 @@ import type { Studio } from "../evolve/round.ts";
 import { suiteOptions } from "../evolve/setup.ts";
 import { Suite } from "../evolve/suite.ts";
 import type { Tree } from "../evolve/tree.ts";
+import { nameFromRequest } from "../files/names.ts";
 import { type Evolve, newHead } from "../project/head.ts";
 import { protectedBy } from "../project/locks/locks.ts";
-import { nameFromRequest } from "../project/names.ts";
 import { type Secret, secretsInText } from "../secrets/scan.ts";
 import { Veil } from "../secrets/veil.ts";
 import type { Settings } from "../settings.ts";
+import { count, lines, some } from "../text/markdown.ts";
 import { type App, withApp } from "./app.ts";
 import { loadSettingsWithModel } from "./environment.ts";
 import { announce } from "./logger.ts";
@@ -128,14 +128,14 @@ async function openStudio(
   const meter = new Meter(core, await openModels(settings, core.log));
   const notices: string[] = [];
   const turns = new SandboxTurns(tools, core.runs);
-  const workshop = await equip({ core, turns, meter }, { head, step: { kind: "propose" }, signal }, { notices });
+  const context = await stepContext({ core, turns, meter }, { head, step: { kind: "propose" }, signal }, { notices });
   return {
-    ...workshop,
+    ...context,
     show() {},
     notice: tell,
     ask(question) {
       tell(`  asking the ${question.persona === "planner" ? "Planner" : "Coder"}`);
-      const ask = () => workshop.ask(veiledQuestion(question, veil));
+      const ask = () => context.ask(veiledQuestion(question, veil));
       return meter.patiently({ head, tell }, ask, signal).finally(() => notices.splice(0).forEach(tell));
     },
   };

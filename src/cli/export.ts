@@ -1,5 +1,5 @@
-import { count } from "../chat/markdown.ts";
 import { archiveOf } from "../engine/archive.ts";
+import { count } from "../text/markdown.ts";
 import { withApp } from "./app.ts";
 import { loadSettings } from "./environment.ts";
 import { findProject } from "./find-project.ts";

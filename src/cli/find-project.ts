@@ -1,5 +1,5 @@
-import type { Listing } from "../engine/records/keys.ts";
-import type { Projects } from "../engine/records/projects.ts";
+import type { Listing } from "../engine/store/keys.ts";
+import type { Projects } from "../engine/store/projects.ts";
 import { Refusal } from "../errors.ts";
 import type { Head } from "../project/head.ts";
 

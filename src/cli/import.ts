@@ -1,9 +1,9 @@
 import { LOCAL_PERSON, LOCAL_PLACE } from "../../adapters/terminal/terminal.ts";
-import { count } from "../chat/markdown.ts";
 import type { Place } from "../chat/platform.ts";
 import { unarchive } from "../engine/unarchive.ts";
 import { SetupError } from "../errors.ts";
 import type { Member } from "../project/schema.ts";
+import { count } from "../text/markdown.ts";
 import { importFolder } from "../transfer/folder.ts";
 import { withApp } from "./app.ts";
 import { loadSettings } from "./environment.ts";

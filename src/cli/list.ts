@@ -1,5 +1,5 @@
-import { table } from "../chat/markdown.ts";
-import { formatBytes } from "../project/limits.ts";
+import { formatBytes } from "../files/limits.ts";
+import { table } from "../text/markdown.ts";
 import { withApp } from "./app.ts";
 import { loadSettings } from "./environment.ts";
 import { announce } from "./logger.ts";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { ModelOptions } from "../engine/meter.ts";
+import type { ModelOptions } from "../engine/worker/meter.ts";
 import { SetupError } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { DEFAULT_MODEL, OPENAI_URL } from "../model/defaults.ts";

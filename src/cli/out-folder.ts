@@ -3,11 +3,11 @@ import { lstat, mkdir, mkdtemp, readFile, readlink, writeFile } from "node:fs/pr
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { messageOf, Refusal } from "../errors.ts";
-import type { Files, Modes } from "../project/files.ts";
-import { LazyFiles } from "../transfer/lazy-files.ts";
+import type { Files, Modes } from "../files/files.ts";
+import { LazyFiles } from "../files/lazy-files.ts";
+import { writeFolder } from "../transfer/write-folder.ts";
 import { parseJson } from "../verify/reports/events.ts";
 import { writeAll } from "./apply-write.ts";
-import { writeFolder } from "./write-folder.ts";
 
 interface Version {
   name: string;

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { secretsOf } from "../settings.ts";
 import { readPaths } from "../transfer/upload.ts";
+import { writeFolder } from "../transfer/write-folder.ts";
 import { loadSettings } from "./environment.ts";
 import { announce, createLog, warnAloud } from "./logger.ts";
 import { createToolbox } from "./tools.ts";
-import { writeFolder } from "./write-folder.ts";
 
 export async function prepare(name: string, { file, out = "." }: { file: string[]; out?: string }): Promise<number> {
   const settings = loadSettings();

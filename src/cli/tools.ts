@@ -1,12 +1,13 @@
-import { code } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
+import { MIB, USUAL_RUN_SECONDS } from "../files/limits.ts";
 import type { Log } from "../log.ts";
-import { MIB, USUAL_RUN_SECONDS } from "../project/limits.ts";
 import { loadRecipes, type Recipe } from "../recipes/recipes.ts";
+import { Cache } from "../sandbox/cache.ts";
 import type { Settings } from "../settings.ts";
-import type { Tools } from "../steps/workshop.ts";
+import type { Tools } from "../steps/context.ts";
+import { code } from "../text/markdown.ts";
 import { loadRepositories } from "../transfer/repositories.ts";
-import { Cache } from "../verify/sandbox/cache.ts";
+import { SANDBOX_NEEDS } from "../verify/languages.ts";
 import type { Program, Verifier } from "../verify/verifier.ts";
 
 export interface Toolbox extends Tools {
@@ -27,14 +28,15 @@ export function createToolbox(settings: Settings, log: Log, warn = log.warn): To
   const cacheDir = settings.THREADSMITH_CACHE_DIR;
   const cache = new Cache(cacheDir, settings.THREADSMITH_CACHE_MIB * MIB, log);
   const sandbox = once(async () => {
-    const { openSandbox } = await import("../verify/sandbox/open.ts");
+    const { openSandbox } = await import("../sandbox/open.ts");
     const hidden = [settings.THREADSMITH_DATA_DIR, process.cwd()];
     const aptPackages = settings.THREADSMITH_SANDBOX_APT_PACKAGES;
     return openSandbox({
+      ...SANDBOX_NEEDS,
       choice: settings.THREADSMITH_SANDBOX,
       seconds: settings.THREADSMITH_RUN_SECONDS ?? USUAL_RUN_SECONDS,
       baseImage: settings.THREADSMITH_SANDBOX_BASE_IMAGE,
-      imagePackages: aptPackages.length > 0 ? aptPackages.filter((name) => name !== "none") : undefined,
+      ...(aptPackages.length > 0 && { imagePackages: aptPackages.filter((name) => name !== "none") }),
       cacheDir,
       hidden,
       log: { ...log, warn },

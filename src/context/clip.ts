@@ -1,4 +1,4 @@
-import { bytesIn } from "./tokens.ts";
+import { bytesIn } from "../text/tokens.ts";
 
 const NEWLINE = 0x0a;
 

@@ -1,11 +1,11 @@
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
+import { bytesIn } from "../text/tokens.ts";
 import { isLockFile } from "../verify/conventions.ts";
 import { fenceFile } from "./fence.ts";
 import type { Fitted, Focus } from "./focus.ts";
 import { listReasons } from "./listing.ts";
 import { pathFinder, pointedPaths, readWish } from "./places.ts";
 import { Texts } from "./texts.ts";
-import { bytesIn } from "./tokens.ts";
 
 const REASONS_SHARE = 0.04;
 const REASONS_BYTES = 400;

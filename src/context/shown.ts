@@ -1,4 +1,4 @@
-import { type Mode, toText } from "../project/files.ts";
+import { type Mode, toText } from "../files/files.ts";
 import { isNotebook, readCells, readNotebook, showCells } from "./notebook/cells.ts";
 import { writeNotebook } from "./notebook/write.ts";
 

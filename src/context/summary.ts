@@ -11,20 +11,20 @@ export interface Summary {
 }
 
 /** A summary, or why the file is not shown, as "it is ...". */
-export type Finding = Summary | { reason: string };
+export type Reading = Summary | { reason: string };
 
 const BULK_CHARS = 16_000;
 const MINIFIED_LINE_CHARS = 1_000;
 /** The marks that code generators agree on, in a comment at the top. */
 const GENERATED = /^\W{1,20}(@generated\b|.{0,200}\bgenerated\b.{0,200}\bDO NOT EDIT\b)/im;
 
-const findings = new LRUCache<string, Finding>({
+const findings = new LRUCache<string, Reading>({
   maxSize: 80 * 2 ** 20,
   sizeCalculation: (finding) => 400 + ("sketch" in finding ? finding.sketch.length : 0),
 });
 
 /** Looks at each content once. `key` stands for the content. */
-export function remember<T extends Finding>(key: string, look: () => T): T {
+export function remember<T extends Reading>(key: string, look: () => T): T {
   const known = findings.get(key) as T | undefined;
   const finding = known ?? look();
   if (!known) findings.set(key, finding);

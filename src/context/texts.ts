@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
 import { mayHold, nameTerm, type Term } from "./sketch.ts";
 import { remember, type Summary, summarize } from "./summary.ts";
 

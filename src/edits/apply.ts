@@ -1,9 +1,8 @@
 import { identityOf, isNotebook, readCells } from "../context/notebook/cells.ts";
 import { filesWith } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
 import { languageOf } from "../syntax/languages.ts";
-import { Draft, lockedPathOf, reasonFor } from "./draft.ts";
 import type { ApplyOptions, Edit } from "./edit.ts";
 import { mergeCode } from "./lazy/merge.ts";
 import { toLines, wordsOf } from "./lines.ts";
@@ -11,6 +10,7 @@ import { checkRoomFor } from "./paths.ts";
 import { readReply } from "./reply/reader.ts";
 import { checkSyntax } from "./syntax-guard.ts";
 import { refuseTwin } from "./twins.ts";
+import { lockedPathOf, reasonFor, WorkingCopy } from "./working-copy.ts";
 
 export type { ApplyOptions };
 
@@ -36,13 +36,13 @@ export type Applied =
 export async function applyReply(reply: string, files: TextFiles, options: ApplyOptions = {}): Promise<Applied> {
   const { prose, edits } = readReply(reply, files, options);
   if (edits.length === 0) return { kind: "answer", prose };
-  const draft = new Draft(files);
+  const copy = new WorkingCopy(files);
   const touched = new Map<string, number>();
   const forbidden = new Set<string>();
   const usedElsewhere = usesOutside(edits, files);
 
   /** False for a whole file. */
-  async function lay(onto: Draft, path: string, edit: Edit): Promise<boolean> {
+  async function lay(onto: WorkingCopy, path: string, edit: Edit): Promise<boolean> {
     if (edit.kind !== "code") {
       onto.applyExact(path, edit);
       return edit.kind === "hunks";
@@ -58,7 +58,7 @@ export async function applyReply(reply: string, files: TextFiles, options: Apply
   }
 
   async function onlyQuotes(path: string, edit: Edit): Promise<boolean> {
-    const trial = new Draft(files);
+    const trial = new WorkingCopy(files);
     try {
       await lay(trial, path, edit);
       return trial.changes().size === 0;
@@ -73,21 +73,21 @@ export async function applyReply(reply: string, files: TextFiles, options: Apply
   try {
     for (const edit of edits) {
       path = undefined;
-      path = draft.pathOf(edit);
+      path = copy.pathOf(edit);
       const locked = lockedPathOf(edit, path, options);
-      if (locked === undefined) edited = (await lay(draft, path, edit)) || edited;
+      if (locked === undefined) edited = (await lay(copy, path, edit)) || edited;
       else if (!(await onlyQuotes(path, edit))) forbidden.add(locked);
       touched.set(path, (touched.get(path) ?? 0) + Number(edit.kind === "code"));
     }
-    const changes = draft.changes();
+    const changes = copy.changes();
     const rooted = new Set(edits.map((edit) => edit.path));
     for (const [changed, text] of changes) {
       path = changed;
       if (isNotebook(path) && hasSameCells(files.get(path), text)) changes.delete(path);
-      if (text !== null && !files.has(path)) checkRoomFor(path, draft.paths);
-      if (text !== null && draft.original(path) === undefined && !rooted.has(`./${path}`))
-        refuseTwin(path, draft, options);
-      if (text !== null) await checkSyntax(path, draft.original(path), text);
+      if (text !== null && !files.has(path)) checkRoomFor(path, copy.paths);
+      if (text !== null && copy.original(path) === undefined && !rooted.has(`./${path}`))
+        refuseTwin(path, copy, options);
+      if (text !== null) await checkSyntax(path, copy.original(path), text);
     }
     return { kind: "changed", prose, changes, edited, forbidden: [...forbidden] };
   } catch (error) {

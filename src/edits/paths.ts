@@ -1,5 +1,5 @@
 import { Refusal } from "../errors.ts";
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
 
 const MAX_PATH = 1_024;
 const MAX_NAME_BYTES = 255;

@@ -1,8 +1,8 @@
 import { Refusal } from "../errors.ts";
-import type { TextFiles } from "../project/files.ts";
-import { Draft, lockedPathOf, reasonFor } from "./draft.ts";
+import type { TextFiles } from "../files/files.ts";
 import type { ApplyOptions, Edit } from "./edit.ts";
 import { ReplyReader } from "./reply/reader.ts";
+import { lockedPathOf, reasonFor, WorkingCopy } from "./working-copy.ts";
 
 interface Progress {
   /** Never holds the code of a file. */
@@ -33,12 +33,12 @@ class Watcher {
   /** Files whose content now depends on a merge, which is too slow to try here. */
   private readonly unknown = new Set<string>();
   private readonly reader: ReplyReader;
-  private readonly draft: Draft;
+  private readonly copy: WorkingCopy;
   private readonly options: ApplyOptions;
 
   constructor(files: TextFiles, options: ApplyOptions) {
     this.reader = new ReplyReader(files, options);
-    this.draft = new Draft(files);
+    this.copy = new WorkingCopy(files);
     this.options = options;
   }
 
@@ -65,12 +65,12 @@ class Watcher {
     if (edit.kind === "code" && edit.path === undefined) return undefined;
     let path: string | undefined;
     try {
-      path = this.draft.pathOf(edit);
+      path = this.copy.pathOf(edit);
       if (lockedPathOf(edit, path, this.options) !== undefined) return undefined;
       if (edit.kind === "code") {
         this.unknown.add(path);
-        this.draft.set(path, edit.lines);
-      } else if (edit.kind !== "hunks" || !this.unknown.has(path)) this.draft.applyExact(path, edit);
+        this.copy.set(path, edit.lines);
+      } else if (edit.kind !== "hunks" || !this.unknown.has(path)) this.copy.applyExact(path, edit);
       return undefined;
     } catch (error) {
       if (error instanceof Refusal) return reasonFor(path, error);

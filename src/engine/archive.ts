@@ -1,10 +1,10 @@
-import { modesOf } from "../project/files.ts";
+import { modesOf } from "../files/files.ts";
 import type { Head } from "../project/head.ts";
 import type { PastVersion } from "../project/history.ts";
 import { overlay, pathsOf } from "../project/tree.ts";
 import type { Archive, ArchivedVersion } from "../transfer/archive.ts";
-import type { Contents } from "./records/contents.ts";
-import type { Projects } from "./records/projects.ts";
+import type { Contents } from "./store/contents.ts";
+import type { Projects } from "./store/projects.ts";
 
 /** A project's whole history with its contents, for export and for git. */
 export async function archiveOf(projects: Projects, head: Head): Promise<Archive> {

@@ -4,10 +4,10 @@ import type { Circumstances } from "../project/rules/change.ts";
 import type { Decision } from "../project/rules/decide.ts";
 import type { Call, Prices } from "../project/trace.ts";
 import type { Bus, Queue } from "./queue.ts";
-import { keys } from "./records/keys.ts";
-import type { Caps, Ledger } from "./records/ledger.ts";
-import type { Projects } from "./records/projects.ts";
-import type { Runs } from "./records/runs.ts";
+import { keys } from "./store/keys.ts";
+import type { Caps, Ledger } from "./store/ledger.ts";
+import type { Projects } from "./store/projects.ts";
+import type { Runs } from "./store/runs.ts";
 
 /** What the engine counts for an operator's metrics. */
 export type Measurement =

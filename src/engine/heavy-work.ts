@@ -1,13 +1,13 @@
 import { Refusal } from "../errors.ts";
 import type { Core } from "./core.ts";
 import { FairGate } from "./gate.ts";
-import { Locks } from "./locks.ts";
-import { keys } from "./records/keys.ts";
+import { Mutex } from "./mutex.ts";
+import { keys } from "./store/keys.ts";
 
 const MOST_DEATHS = 2;
 const gate = new FairGate(2, 1);
 /** Work that was under way at a crash is tried again alone, so that a second crash accuses no bystander. */
-const suspects = new Locks();
+const suspects = new Mutex();
 const never = new AbortController().signal;
 
 interface Work {

@@ -1,4 +1,3 @@
-import { block, paragraphs } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
 import { excerptOf, unifiedDiff } from "../project/diff.ts";
 import type { ActionOf, PersonEvent } from "../project/event.ts";
@@ -10,6 +9,7 @@ import { requireVersion } from "../project/rules/turn.ts";
 import { type TracedTurn, traceOf, traceTable } from "../project/trace.ts";
 import { changedFiles, deliveredFiles, overlay } from "../project/tree.ts";
 import type { Veil } from "../secrets/veil.ts";
+import { block, paragraphs } from "../text/markdown.ts";
 import { archiveOf } from "./archive.ts";
 import type { Core } from "./core.ts";
 import { heavyWork } from "./heavy-work.ts";

@@ -1,16 +1,16 @@
 import type { Host, Platform } from "../chat/platform.ts";
 import type { Core } from "./core.ts";
-import { Desk } from "./desk/desk.ts";
-import type { DeskOptions } from "./desk/office.ts";
-import { Watch } from "./desk/watch.ts";
-import { Front } from "./front.ts";
+import { Dispatcher } from "./dispatcher.ts";
+import type { RouterOptions } from "./router/deps.ts";
+import { Router } from "./router/router.ts";
+import { Watch } from "./router/watch.ts";
 
 const DELIVERY_GRACE_MS = 5_000;
 
 /** The engine's side of one platform. */
 export interface Service {
-  desk: Desk;
-  front: Front;
+  desk: Router;
+  front: Dispatcher;
   /** Connects. With `recover`, it also takes up all that the last process left, and reads what it missed. */
   start(options: { recover: boolean }): Promise<void>;
   /** Sends what it still can, and disconnects. */
@@ -19,12 +19,12 @@ export interface Service {
 
 export function serve(
   core: Core,
-  options: DeskOptions,
+  options: RouterOptions,
   platform: Platform,
   onFailure: (error: Error) => void,
 ): Service {
-  const front = new Front(core, platform);
-  const desk = new Desk({ ...options, core, front });
+  const front = new Dispatcher(core, platform);
+  const desk = new Router({ ...options, core, front });
   const watch = new Watch(desk);
   const host: Host = {
     receive: (incoming) => watch.receive(incoming),

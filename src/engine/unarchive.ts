@@ -1,19 +1,19 @@
 import { randomBytes } from "node:crypto";
 import type { Place } from "../chat/platform.ts";
+import { checkName, nameFromRequest } from "../files/names.ts";
 import { readPlan } from "../personas/read-plan.ts";
 import { readReview, summarise } from "../personas/read-review.ts";
 import { type Head, newHead } from "../project/head.ts";
 import type { Entry, Fact } from "../project/history.ts";
-import { checkName, nameFromRequest } from "../project/names.ts";
 import { type FileRef, type Member, type Review, Verdict, type Version } from "../project/schema.ts";
 import { deliveredFiles, fingerprint, overlay, replacedBy } from "../project/tree.ts";
 import type { Archive, ArchivedVersion } from "../transfer/archive.ts";
 import { isOriginal } from "../transfer/changes.ts";
-import { freeName } from "./desk/founding.ts";
-import { storeFiles } from "./desk/parcel.ts";
-import type { Contents } from "./records/contents.ts";
-import { keys } from "./records/keys.ts";
-import type { Projects } from "./records/projects.ts";
+import { storeFiles } from "./router/attachments.ts";
+import { freeName } from "./router/new-project.ts";
+import type { Contents } from "./store/contents.ts";
+import { keys } from "./store/keys.ts";
+import type { Projects } from "./store/projects.ts";
 
 /** Stores an archive as a new project. Outside the terminal it has no thread until its owner resumes it. */
 export async function unarchive(projects: Projects, archive: Archive, place: Place, owner: Member): Promise<Head> {

@@ -2,9 +2,9 @@ import type { Head } from "../project/head.ts";
 import type { FileRef } from "../project/schema.ts";
 import { MOST_SECRETS, type Secret, scanFile, scannedBefore, secretsInText } from "../secrets/scan.ts";
 import { STAND_IN_GUIDE, standInsIn, Veil } from "../secrets/veil.ts";
-import type { Question } from "../steps/workshop.ts";
+import type { Question } from "../steps/context.ts";
 import type { NotRun, ProgramRun, TestRun, Verifier } from "../verify/verifier.ts";
-import type { Contents } from "./records/contents.ts";
+import type { Contents } from "./store/contents.ts";
 
 /** For the store's frozen lists, which are the long ones. */
 const listed = new WeakMap<FileRef[], Secret[]>();

@@ -1,11 +1,11 @@
-import { estimateTokens } from "../context/tokens.ts";
 import { messageOf, Refusal } from "../errors.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import { toBytes, toText } from "../project/files.ts";
-import type { Question } from "../steps/workshop.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import { toBytes, toText } from "../files/files.ts";
+import type { Sandbox, SandboxResult } from "../sandbox/sandbox.ts";
+import type { Question } from "../steps/context.ts";
+import { estimateTokens } from "../text/tokens.ts";
 import { clip } from "../verify/condense.ts";
 import { parseJson } from "../verify/reports/events.ts";
-import type { Sandbox, SandboxResult } from "../verify/sandbox/sandbox.ts";
 import { checkChanges } from "./locks.ts";
 import { ENTRY, encode, MOVE_FILE, Move } from "./protocol.ts";
 import type { Attempt, Studio, Task } from "./round.ts";

@@ -1,8 +1,8 @@
-import { count, lines, paragraphs, shorten, some } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
 import { ModelError, type ModelFault } from "../model/model.ts";
 import type { Evolve } from "../project/head.ts";
 import type { Veil } from "../secrets/veil.ts";
+import { count, lines, paragraphs, shorten, some } from "../text/markdown.ts";
 import { BuildFault, type Builds } from "./builds.ts";
 import { checkChanges, locksOf, shownFiles } from "./locks.ts";
 import { printable } from "./printable.ts";

@@ -1,7 +1,7 @@
 import { checkRoomFor, cleanPath } from "../edits/paths.ts";
 import { Refusal } from "../errors.ts";
-import { FileTree } from "../project/file-tree.ts";
-import { type TextFiles, textFiles } from "../project/files.ts";
+import { FileTree } from "../files/file-tree.ts";
+import { type TextFiles, textFiles } from "../files/files.ts";
 import { Locks, UNATTENDED } from "../project/locks/locks.ts";
 import type { Changes } from "../steps/write-files.ts";
 import { holdsPrivateKey, unwantedPart } from "../transfer/unwanted.ts";

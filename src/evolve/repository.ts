@@ -2,7 +2,7 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal } from "../errors.ts";
-import { formatBytes } from "../project/limits.ts";
+import { formatBytes } from "../files/limits.ts";
 import type { Changes } from "../steps/write-files.ts";
 import { AUTHOR } from "../transfer/changes.ts";
 import { commitAt, GitFailure, git, gitBytes } from "./git.ts";

@@ -1,19 +1,19 @@
-import { lines, paragraphs } from "../chat/markdown.ts";
+import { FileTree } from "../files/file-tree.ts";
+import type { TextFiles } from "../files/files.ts";
 import { coderInstructions } from "../personas/coder.ts";
 import type { EditForm } from "../personas/edit-form.ts";
 import { proposeBrief } from "../personas/planner.ts";
 import { type Brief, fitPrompt } from "../personas/prompt.ts";
 import { readProposal } from "../personas/read-plan.ts";
-import { FileTree } from "../project/file-tree.ts";
-import type { TextFiles } from "../project/files.ts";
 import type { Evolve } from "../project/head.ts";
+import { BadReply, type StepContext } from "../steps/context.ts";
 import { withConventions } from "../steps/conventions.ts";
 import { speak } from "../steps/speak.ts";
-import { BadReply, type Workshop } from "../steps/workshop.ts";
-import { type Changes, type Desk, writeFiles } from "../steps/write-files.ts";
+import { type Changes, type Writer, writeFiles } from "../steps/write-files.ts";
+import { lines, paragraphs } from "../text/markdown.ts";
 import { type LockList, writable } from "./locks.ts";
 
-export type Studio = Desk & Pick<Workshop, "notice">;
+export type Studio = Writer & Pick<StepContext, "notice">;
 
 /** All that a round starts from. */
 export interface Task extends Pick<Evolve, "goal" | "past"> {

@@ -1,9 +1,9 @@
-import { lines } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
-import type { FileTree } from "../project/file-tree.ts";
+import type { FileTree } from "../files/file-tree.ts";
 import { Locks } from "../project/locks/locks.ts";
 import type { Trial } from "../project/schema.ts";
 import { regression } from "../project/verdict.ts";
+import { lines } from "../text/markdown.ts";
 import { clip, condense } from "../verify/condense.ts";
 import { holdsTests, isTestFile } from "../verify/conventions.ts";
 import type { TestCase, TestJob, TestRun, Verifier } from "../verify/verifier.ts";

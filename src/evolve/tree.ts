@@ -1,5 +1,5 @@
-import { FileTree } from "../project/file-tree.ts";
-import { type Mode, toBytes } from "../project/files.ts";
+import { FileTree } from "../files/file-tree.ts";
+import { type Mode, toBytes } from "../files/files.ts";
 import type { Changes } from "../steps/write-files.ts";
 
 export const MODES = { plain: "100644", link: "120000", submodule: "160000" } as const;

@@ -1,16 +1,16 @@
-import { type Piece, streamPieces } from "./chunks.ts";
+import { type Fragment, streamPieces } from "./chunks.ts";
 import { bodyFor, capOf, type Dialect } from "./dialect.ts";
-import { type Failure, readFailure } from "./failure.ts";
+import { type CallFailure, readFailure } from "./failure.ts";
 import type { Completion, ModelRequest } from "./model.ts";
-import { ABORTED, Reply } from "./reply.ts";
-import { addressOf, type Connection } from "./server.ts";
+import { ABORTED, ModelReply } from "./reply.ts";
+import { addressOf, type ServerAccess } from "./server.ts";
 import { startWatchdog, type Timeouts } from "./watchdog.ts";
 import { truncationWarning, WINDOW_REMEDY } from "./window.ts";
 
 interface Ending {
   finish?: string;
   refusal: string;
-  failure?: Failure;
+  failure?: CallFailure;
 }
 
 const WHOLE = ["stop", "eos", "eos_token", "end_turn", "stop_sequence"];
@@ -20,12 +20,12 @@ const MOST_CHARS_PER_TOKEN = 6;
 
 /** One request. Returns a failure only if nothing was generated, so that another try wastes nothing. */
 export async function attempt(
-  connection: Connection,
+  connection: ServerAccess,
   request: ModelRequest,
   dialect: Dialect,
   timeouts: Timeouts,
-): Promise<Completion | { failure: Failure }> {
-  const reply = new Reply(request);
+): Promise<Completion | { failure: CallFailure }> {
+  const reply = new ModelReply(request);
   const ending: Ending = { refusal: "" };
   const cap = capOf(request, dialect);
   const watchdog = startWatchdog(timeouts);
@@ -62,7 +62,7 @@ export async function attempt(
   throw reply.error("interrupted", message, "The model server broke off in mid-reply. Try again.");
 }
 
-function take(piece: Piece, reply: Reply, ending: Ending): void {
+function take(piece: Fragment, reply: ModelReply, ending: Ending): void {
   reply.addReasoning(piece.reasoning);
   reply.addText(piece.text);
   reply.reported = piece.usage ?? reply.reported;
@@ -70,7 +70,12 @@ function take(piece: Piece, reply: Reply, ending: Ending): void {
   ending.finish ??= piece.finish;
 }
 
-function conclude(reply: Reply, { finish = "", refusal }: Ending, request: ModelRequest, dialect: Dialect): Completion {
+function conclude(
+  reply: ModelReply,
+  { finish = "", refusal }: Ending,
+  request: ModelRequest,
+  dialect: Dialect,
+): Completion {
   if (refusal) throw reply.error("refused", `The model declined: "${refusal}" Reword the request.`);
   if (reply.stopped || WHOLE.includes(finish)) {
     const lostPictures = !dialect.images && request.images?.length;
@@ -91,7 +96,7 @@ function conclude(reply: Reply, { finish = "", refusal }: Ending, request: Model
 }
 
 /** A server also reports "length" when the reply fills its window, well short of the cap. */
-function cutOff(reply: Reply, cap: number) {
+function cutOff(reply: ModelReply, cap: number) {
   const { promptTokens, completionTokens, estimated } = reply.usage;
   if (estimated || completionTokens >= cap * 0.9) return reply.cutOff(cap);
   const total = (promptTokens + completionTokens).toLocaleString("en");

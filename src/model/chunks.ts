@@ -16,7 +16,7 @@ interface Chunk {
 }
 
 /** One chunk of a reply, the same from every server. */
-export interface Piece {
+export interface Fragment {
   text: string;
   reasoning: string;
   refusal: string;
@@ -29,7 +29,7 @@ export async function* streamPieces(
   client: OpenAI,
   body: OpenAI.ChatCompletionCreateParamsStreaming,
   signal: AbortSignal,
-): AsyncGenerator<Piece> {
+): AsyncGenerator<Fragment> {
   const { APIError } = await import("openai");
   const { data, response } = await client.chat.completions.create(body, { signal }).withResponse();
   const type = response.headers.get("content-type") ?? "";
@@ -46,7 +46,7 @@ export async function* streamPieces(
   for await (const chunk of data) yield pieceOf(chunk);
 }
 
-function pieceOf({ choices, usage }: Chunk): Piece {
+function pieceOf({ choices, usage }: Chunk): Fragment {
   const choice = choices?.[0];
   const { content, reasoning_content, reasoning, refusal } = choice?.delta ?? choice?.message ?? {};
   const parts = Array.isArray(content) ? content : [{ text: content ?? "" }];

@@ -1,6 +1,6 @@
 import type OpenAI from "openai";
 import { OPENAI_URL } from "./defaults.ts";
-import type { Failure } from "./failure.ts";
+import type { CallFailure } from "./failure.ts";
 import type { ModelRequest } from "./model.ts";
 import { estimatePrompt } from "./reply.ts";
 import { addressOf, type Server } from "./server.ts";
@@ -56,7 +56,7 @@ function imagePart(png: Uint8Array): OpenAI.ChatCompletionContentPart {
 }
 
 /** What to change so that the server takes the request, if the rejection is of a known kind. */
-export function adapt(request: ModelRequest, dialect: Dialect, failure: Failure): Partial<Dialect> | undefined {
+export function adapt(request: ModelRequest, dialect: Dialect, failure: CallFailure): Partial<Dialect> | undefined {
   // llama.cpp answers 500 to what its chat template or its model cannot take.
   if (![400, 422, 500].includes(failure.status ?? 0)) return undefined;
   const said = `${failure.labels} ${failure.detail}`;
@@ -88,7 +88,7 @@ function statedLimit(detail: string, cap: number): number | undefined {
 }
 
 /** A smaller cap for this request, where the prompt fits the window but prompt and cap together do not. */
-export function capThatFits(request: ModelRequest, { detail }: Failure): number | undefined {
+export function capThatFits(request: ModelRequest, { detail }: CallFailure): number | undefined {
   const window = /maximum context length is (\d+)/.exec(detail)?.[1];
   if (!window) return undefined;
   const counted = /(?<!at least )\b(\d+) (?:input tokens|in the messages|of text input)/.exec(detail)?.[1];

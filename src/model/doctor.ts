@@ -29,8 +29,8 @@ export async function checkServer(server: Server): Promise<{ finding: Finding; l
     // Some servers have no list and some keys may not read it, but a 404 at a bare host means a missing /v1.
     const hasNoList = [404, 405, 501].includes(failure.status ?? 0) && /\/\/[^/]+\/./.test(address);
     if (hasNoList || /missing scopes/i.test(failure.detail)) return { finding: answers, listed: [] };
-    const { cause, mend } = diagnose(failure, server);
-    return { finding: { ok: false, subject, detail: cause, mend }, listed: [] };
+    const { cause, fix } = diagnose(failure, server);
+    return { finding: { ok: false, subject, detail: cause, fix }, listed: [] };
   }
 }
 
@@ -43,12 +43,12 @@ function checkName(name: string, listed: ListedModel[], contextTokens: number): 
   if (!model) {
     const names = listed.slice(0, MOST_NAMES_SHOWN).map(({ id }) => id);
     const more = listed.length > names.length ? `, or ${listed.length - names.length} more` : "";
-    const mend = `Set THREADSMITH_MODEL, or the persona's own setting, to one of: ${names.join(", ")}${more}.`;
-    return { ok: false, subject, detail: "The server does not list it.", mend };
+    const fix = `Set THREADSMITH_MODEL, or the persona's own setting, to one of: ${names.join(", ")}${more}.`;
+    return { ok: false, subject, detail: "The server does not list it.", fix };
   }
   if (model.window && model.window < contextTokens) {
     const detail = `Its context window is ${model.window} tokens, but THREADSMITH_CONTEXT_TOKENS is ${contextTokens}.`;
-    return { ok: false, subject, detail, mend: WINDOW_REMEDY };
+    return { ok: false, subject, detail, fix: WINDOW_REMEDY };
   }
   return {
     ok: true,

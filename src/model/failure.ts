@@ -4,7 +4,7 @@ import { addressOf, type Server } from "./server.ts";
 import { WINDOW_REMEDY } from "./window.ts";
 
 /** What went wrong, in terms that do not depend on the SDK. */
-export interface Failure {
+export interface CallFailure {
   /** The HTTP status. A broken connection has none. */
   status?: number;
   /** The error's code, type and parameter, for matching. */
@@ -18,7 +18,7 @@ export interface Diagnosis {
   fault: ModelFault;
   /** Completes "The model server ...". */
   what: string;
-  mend: string;
+  fix: string;
   /** The waits before each further try. */
   pausesMs?: number[];
 }
@@ -42,7 +42,7 @@ const TOO_LONG = /context[ _](length|size|window)|(prompt|input) is too long|max
 const FILTERED = /content_(filter|policy)|invalid_prompt|moderation/i;
 const NO_SUCH_MODEL = /model_not_found|\bmodel\b.*(not found|not exist)|(invalid|unknown|not a valid) model/i;
 
-export function readFailure(thrown: unknown, { apiKey = "", baseUrl }: Server): Failure {
+export function readFailure(thrown: unknown, { apiKey = "", baseUrl }: Server): CallFailure {
   const error: ApiError = thrown instanceof Error ? thrown : new Error(messageOf(thrown));
   let detail = rootCause(error).replace(/^\d{3} /, "");
   if (apiKey.length >= SHORTEST_KEY) detail = detail.replaceAll(apiKey.trim(), "[key]");
@@ -69,52 +69,52 @@ function readRetryAfter(header: string | null | undefined): number | undefined {
 }
 
 /** Explains a request that failed before anything was generated. */
-export function diagnose(failure: Failure, server: Server, model?: string): Diagnosis & { cause: string } {
+export function diagnose(failure: CallFailure, server: Server, model?: string): Diagnosis & { cause: string } {
   const diagnosis = classify(failure, server, model);
   // Servers echo parts of a key that they reject.
   const words = failure.status === 401 ? "" : ` (${failure.detail})`;
   return { ...diagnosis, cause: `The model server at ${addressOf(server)} ${diagnosis.what}${words}.` };
 }
 
-function classify(failure: Failure, server: Server, model: string | undefined): Diagnosis {
+function classify(failure: CallFailure, server: Server, model: string | undefined): Diagnosis {
   const { status, labels, detail, retryAfterMs } = failure;
   const says = (pattern: RegExp) => pattern.test(`${labels} ${detail}`);
 
   if (status === 401) {
     const what = server.apiKey ? "rejected the API key" : "needs an API key";
-    return { fault: "setup", what, mend: "Set OPENAI_API_KEY to a valid key for that server." };
+    return { fault: "setup", what, fix: "Set OPENAI_API_KEY to a valid key for that server." };
   }
   if (status === 402 || says(NO_CREDIT)) {
-    const mend = "Add credit or raise the spending limit with the provider, then try again.";
-    return { fault: "setup", what: "says that the account is out of credit", mend };
+    const fix = "Add credit or raise the spending limit with the provider, then try again.";
+    return { fault: "setup", what: "says that the account is out of credit", fix };
   }
   if (status === 429) {
     const wait = retryAfterMs ? `${Math.ceil(retryAfterMs / 1000)} seconds` : "a minute";
     const what = "is limiting the rate of requests";
-    return { fault: "unreachable", what, mend: `Try again in ${wait}.`, pausesMs: WHILE_THROTTLED };
+    return { fault: "unreachable", what, fix: `Try again in ${wait}.`, pausesMs: WHILE_THROTTLED };
   }
   if (status === 413 || says(TOO_LONG)) {
-    return { fault: "window", what: "has too small a context window for the prompt", mend: WINDOW_REMEDY };
+    return { fault: "window", what: "has too small a context window for the prompt", fix: WINDOW_REMEDY };
   }
-  if (says(FILTERED)) return { fault: "refused", what: "refused the prompt", mend: "Reword the request." };
+  if (says(FILTERED)) return { fault: "refused", what: "refused the prompt", fix: "Reword the request." };
   if (model && says(NO_SUCH_MODEL)) {
-    const mend = "Set THREADSMITH_MODEL to one that it has; `threadsmith doctor` lists them.";
-    return { fault: "setup", what: `has no model "${model}"`, mend };
+    const fix = "Set THREADSMITH_MODEL to one that it has; `threadsmith doctor` lists them.";
+    return { fault: "setup", what: `has no model "${model}"`, fix };
   }
   if (status === 404 || status === 405) {
-    const mend = "Check OPENAI_BASE_URL, which usually ends in /v1, and THREADSMITH_MODEL.";
-    return { fault: "setup", what: `answered ${status}`, mend };
+    const fix = "Check OPENAI_BASE_URL, which usually ends in /v1, and THREADSMITH_MODEL.";
+    return { fault: "setup", what: `answered ${status}`, fix };
   }
   if (status === undefined) {
-    const mend = "Check that it is running and that OPENAI_BASE_URL is right, then try again.";
+    const fix = "Check that it is running and that OPENAI_BASE_URL is right, then try again.";
     // A connection that timed out has used up the user's patience already.
     const pausesMs = says(/timed? ?out/i) ? [] : WHILE_DOWN;
-    return { fault: "unreachable", what: "could not be reached", mend, pausesMs };
+    return { fault: "unreachable", what: "could not be reached", fix, pausesMs };
   }
   if (status >= 500 || status === 408 || status === 409) {
     const what = `failed with status ${status}`;
-    return { fault: "unreachable", what, mend: "Try again in a moment.", pausesMs: WHILE_DOWN };
+    return { fault: "unreachable", what, fix: "Try again in a moment.", pausesMs: WHILE_DOWN };
   }
-  const mend = "Check OPENAI_API_KEY and THREADSMITH_MODEL with `threadsmith doctor`.";
-  return { fault: "setup", what: `rejected the request with status ${status}`, mend };
+  const fix = "Check OPENAI_API_KEY and THREADSMITH_MODEL with `threadsmith doctor`.";
+  return { fault: "setup", what: `rejected the request with status ${status}`, fix };
 }

@@ -8,7 +8,7 @@ import { messageOf, SetupError } from "../errors.ts";
 import { RUNTIME_SIZE } from "./defaults.ts";
 import type { Runtime } from "./llama.ts";
 
-export interface Place {
+export interface InstallPlace {
   /** Where node-llama-cpp and the weights are installed on first use. */
   dir: string;
   announce(line: string): void;
@@ -18,7 +18,7 @@ const VERSION = "3.21.1";
 const BAR_WIDTH = 30;
 
 /** Installs what is missing, and returns the runtime with the path of the weights. */
-export async function install(weights: string, place: Place): Promise<{ runtime: Runtime; modelPath: string }> {
+export async function install(weights: string, place: InstallPlace): Promise<{ runtime: Runtime; modelPath: string }> {
   const isAddress = /^(hf|https?):/.test(weights);
   if (!isAddress && !existsSync(weights)) {
     throw new SetupError(`There are no weights at ${resolve(weights)}. Name a GGUF file or an hf: address.`);
@@ -27,7 +27,7 @@ export async function install(weights: string, place: Place): Promise<{ runtime:
   return { runtime, modelPath: isAddress ? await fetchWeights(runtime, weights, place) : resolve(weights) };
 }
 
-async function loadRuntime({ dir, announce }: Place): Promise<Runtime> {
+async function loadRuntime({ dir, announce }: InstallPlace): Promise<Runtime> {
   // Written last, so it also marks an installation as complete.
   const entry = resolve(dir, `llama-${VERSION}.mjs`);
   if (!existsSync(entry)) {
@@ -51,7 +51,7 @@ async function npmInstall(name: string, cwd: string): Promise<void> {
   }
 }
 
-async function fetchWeights(runtime: Runtime, address: string, { dir, announce }: Place): Promise<string> {
+async function fetchWeights(runtime: Runtime, address: string, { dir, announce }: InstallPlace): Promise<string> {
   const directory = join(dir, "weights");
   const present = await runtime.resolveModelFile(address, { directory, download: false }).catch(() => undefined);
   if (present) return present;

@@ -23,16 +23,18 @@ interface Weights {
   createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): unknown }>;
 }
 
-export type History = ({ type: "system" | "user"; text: string } | { type: "model"; response: string[] })[];
+export type ChatHistory = ({ type: "system" | "user"; text: string } | { type: "model"; response: string[] })[];
 
 export interface Chat {
   model: Weights;
   context: { contextSize: number };
   chatWrapper: {
-    generateContextState(state: { chatHistory: History }): { contextText: { tokenize(tokenizer: unknown): unknown[] } };
+    generateContextState(state: { chatHistory: ChatHistory }): {
+      contextText: { tokenize(tokenizer: unknown): unknown[] };
+    };
   };
   generateResponse(
-    history: History,
+    history: ChatHistory,
     options: {
       maxTokens: number;
       temperature?: number;

@@ -2,13 +2,13 @@ import { availableParallelism, totalmem } from "node:os";
 import PQueue from "p-queue";
 import { messageOf, SetupError } from "../errors.ts";
 import { defaultWeights } from "./defaults.ts";
-import { install, type Place } from "./install.ts";
-import type { Chat, History } from "./llama.ts";
+import { type InstallPlace, install } from "./install.ts";
+import type { Chat, ChatHistory } from "./llama.ts";
 import { type Completion, type Model, ModelError, type ModelRequest } from "./model.ts";
-import { ABORTED, NO_USAGE, Reply } from "./reply.ts";
+import { ABORTED, ModelReply, NO_USAGE } from "./reply.ts";
 import { SMALLEST_REPLY } from "./window.ts";
 
-interface Options extends Place {
+interface Options extends InstallPlace {
   /** A GGUF file's path or an hf: address. */
   weights?: string;
   contextTokens: number;
@@ -36,7 +36,7 @@ export function createLocalModel(options: Options): Model & { prepare(): Promise
     },
 
     async complete(request) {
-      const reply = new Reply(request);
+      const reply = new ModelReply(request);
       reply.reported = NO_USAGE;
       try {
         return await queue.add(async () => generate(await loaded(), request, reply), { signal: request.signal });
@@ -78,9 +78,9 @@ async function load({ weights = defaultWeights(totalmem()).address, contextToken
   }
 }
 
-async function generate(chat: Chat, request: ModelRequest, reply: Reply): Promise<Completion> {
+async function generate(chat: Chat, request: ModelRequest, reply: ModelReply): Promise<Completion> {
   request.signal.throwIfAborted();
-  const chatHistory: History = [
+  const chatHistory: ChatHistory = [
     { type: "system", text: request.system },
     { type: "user", text: request.user },
     { type: "model", response: [] },

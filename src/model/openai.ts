@@ -5,7 +5,7 @@ import { adapt, capThatFits, type Dialect, firstDialect } from "./dialect.ts";
 import { diagnose } from "./failure.ts";
 import { type Completion, type Model, ModelError, type ModelRequest } from "./model.ts";
 import { ABORTED, NO_USAGE } from "./reply.ts";
-import { type Connection, connect, type Server } from "./server.ts";
+import { connect, type Server, type ServerAccess } from "./server.ts";
 import type { Timeouts } from "./watchdog.ts";
 
 interface Options extends Server {
@@ -20,7 +20,7 @@ const LONGEST_PAUSE_MS = 60_000;
 /** Any server that speaks OpenAI's chat completions. */
 export function createOpenAiModel({ log, timeouts = {}, ...server }: Options): Model {
   const dialects = new Map<string, Dialect>();
-  let connection: Promise<Connection> | undefined;
+  let connection: Promise<ServerAccess> | undefined;
 
   async function complete(original: ModelRequest): Promise<Completion> {
     connection ??= connect(server);
@@ -46,13 +46,13 @@ export function createOpenAiModel({ log, timeouts = {}, ...server }: Options): M
         continue;
       }
 
-      const { fault, what, cause, mend, pausesMs } = diagnose(failure, server, model);
+      const { fault, what, cause, fix, pausesMs } = diagnose(failure, server, model);
       const usual = pausesMs?.[retries++];
       // The jitter keeps projects that were throttled together from returning together.
       const pauseMs = usual && (failure.retryAfterMs ?? Math.round(usual * (0.75 + Math.random() / 2)));
       if (pauseMs === undefined || pauseMs > LONGEST_PAUSE_MS) {
-        throw new ModelError(fault, `${cause} ${mend}`, NO_USAGE, {
-          forThread: `The model server ${what}. ${mend}`,
+        throw new ModelError(fault, `${cause} ${fix}`, NO_USAGE, {
+          forThread: `The model server ${what}. ${fix}`,
           retryAfterMs: failure.retryAfterMs,
           unconnected: failure.status === undefined,
         });

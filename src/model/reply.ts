@@ -1,4 +1,4 @@
-import { estimateTokens } from "../context/tokens.ts";
+import { estimateTokens } from "../text/tokens.ts";
 import { type Completion, ModelError, type ModelFault, type ModelRequest, type Usage } from "./model.ts";
 import { ReasoningFilter } from "./reasoning.ts";
 
@@ -12,7 +12,7 @@ export function estimatePrompt({ system, user, images = [] }: ModelRequest): num
 }
 
 /** A reply as it arrives: what is visible, what it has cost, and how it ends. */
-export class Reply {
+export class ModelReply {
   /** Whether `onText` asked to end it. */
   stopped = false;
   /** The server's own count. */

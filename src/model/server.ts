@@ -6,7 +6,7 @@ export interface Server {
   baseUrl?: string;
 }
 
-export interface Connection extends Server {
+export interface ServerAccess extends Server {
   client: OpenAI;
 }
 
@@ -22,7 +22,7 @@ type Listing = OpenAI.Model & { max_model_len?: number; context_length?: number;
 
 const LIST_TIMEOUT_MS = 10_000;
 
-export async function connect({ apiKey, baseUrl }: Server): Promise<Connection> {
+export async function connect({ apiKey, baseUrl }: Server): Promise<ServerAccess> {
   const { OpenAI } = await import("openai");
 
   class Client extends OpenAI {

@@ -1,4 +1,4 @@
-import { estimateTokens } from "../context/tokens.ts";
+import { estimateTokens } from "../text/tokens.ts";
 
 export const WINDOW_REMEDY =
   "Start the server with a larger window (Ollama: OLLAMA_CONTEXT_LENGTH=32768; llama.cpp: --ctx-size; " +

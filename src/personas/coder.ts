@@ -1,11 +1,11 @@
-import { lines, paragraphs, shorten } from "../chat/markdown.ts";
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
 import { currentEvidence, currentReview, type Head } from "../project/head.ts";
 import type { Review } from "../project/schema.ts";
 import { isBaseline, PLAN_IS_NEWER } from "../project/standing.ts";
 import type { Dispute, StepOf } from "../project/step.ts";
 import { entryOf } from "../project/tree.ts";
 import { isApproval, showsFaults } from "../project/verdict.ts";
+import { lines, paragraphs, shorten } from "../text/markdown.ts";
 import { coderGuide } from "../verify/conventions.ts";
 import type { EditForm } from "./edit-form.ts";
 import { instructions } from "./instructions.ts";

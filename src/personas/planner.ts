@@ -1,9 +1,9 @@
-import { lines, paragraphs } from "../chat/markdown.ts";
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
 import { currentEvidence, currentReview, type Evolve, type Head } from "../project/head.ts";
 import { listNotes } from "../project/notes.ts";
 import type { Note } from "../project/schema.ts";
 import { isBaseline } from "../project/standing.ts";
+import { lines, paragraphs } from "../text/markdown.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief } from "./prompt.ts";
 import { focusOn, groundwork, testReport } from "./sections.ts";

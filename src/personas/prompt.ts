@@ -1,11 +1,11 @@
-import { paragraphs } from "../chat/markdown.ts";
 import { clip } from "../context/clip.ts";
 import { fitFiles } from "../context/fit.ts";
 import type { Focus } from "../context/focus.ts";
 import { Texts, unshownIn } from "../context/texts.ts";
-import { estimateTokens, tokensIn } from "../context/tokens.ts";
 import { Refusal } from "../errors.ts";
-import type { TextFiles } from "../project/files.ts";
+import type { TextFiles } from "../files/files.ts";
+import { paragraphs } from "../text/markdown.ts";
+import { estimateTokens, tokensIn } from "../text/tokens.ts";
 
 /** A part of a prompt. One with nothing in it is left out. */
 export type Section = { title?: string; text: string | false | undefined } | { title: string; files: TextFiles };

@@ -1,5 +1,5 @@
-import { shorten } from "../chat/markdown.ts";
 import type { Plan } from "../project/schema.ts";
+import { shorten } from "../text/markdown.ts";
 import { findEntry, isTestFile } from "../verify/conventions.ts";
 
 const NUMBERED = /^ {0,3}(?:[-*] )?\**(?:R\d+\b|\d+[.)])/im;

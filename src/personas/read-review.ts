@@ -1,6 +1,6 @@
-import { lines, paragraphs, shorten } from "../chat/markdown.ts";
 import type { Verdict } from "../project/schema.ts";
 import type { Opinion } from "../project/verdict.ts";
+import { lines, paragraphs, shorten } from "../text/markdown.ts";
 
 export const MAX_COMMENTS = 10;
 

@@ -1,10 +1,10 @@
-import { block, lines, paragraphs } from "../chat/markdown.ts";
+import type { TextFiles } from "../files/files.ts";
 import { placesIn } from "../project/diff.ts";
-import type { TextFiles } from "../project/files.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import type { Dispute } from "../project/step.ts";
 import { fileOf } from "../project/test-ids.ts";
 import { pathsOf } from "../project/tree.ts";
+import { block, lines, paragraphs } from "../text/markdown.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief } from "./prompt.ts";
 import { focusOn, groundwork, testReport } from "./sections.ts";

@@ -1,9 +1,9 @@
-import { paragraphs } from "../chat/markdown.ts";
 import type { Focus } from "../context/focus.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import { faultsOf, flakiness, testTally } from "../project/messages/evidence.ts";
 import { listNotes } from "../project/notes.ts";
 import { isBaseline } from "../project/standing.ts";
+import { paragraphs } from "../text/markdown.ts";
 import type { Section } from "./prompt.ts";
 
 const FAULT_CHARS = 4_000;

@@ -1,9 +1,9 @@
-import { lines, paragraphs } from "../chat/markdown.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import type { TextFiles } from "../project/files.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import type { TextFiles } from "../files/files.ts";
 import type { Head } from "../project/head.ts";
 import type { StepOf } from "../project/step.ts";
 import { entryOf } from "../project/tree.ts";
+import { lines, paragraphs } from "../text/markdown.ts";
 import { testerGuide } from "../verify/conventions.ts";
 import type { EditForm } from "./edit-form.ts";
 import { instructions } from "./instructions.ts";

@@ -1,6 +1,6 @@
 import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
 import { shownText } from "../context/shown.ts";
-import type { Files } from "./files.ts";
+import type { Files } from "../files/files.ts";
 
 const OPTIONS = { context: 3, maxEditLength: 4_000, headerOptions: FILE_HEADERS_ONLY };
 

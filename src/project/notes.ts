@@ -1,4 +1,4 @@
-import { estimateTokens } from "../context/tokens.ts";
+import { estimateTokens } from "../text/tokens.ts";
 import type { Note } from "./schema.ts";
 
 const MAX_NOTES = 20;

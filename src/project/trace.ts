@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { figure, table } from "../chat/markdown.ts";
+import { figure, table } from "../text/markdown.ts";
 import type { History } from "./history.ts";
 import { Persona, type Verdict } from "./schema.ts";
 

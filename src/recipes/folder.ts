@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { parse } from "smol-toml";
 import { z } from "zod";
 import { messageOf, Refusal } from "../errors.ts";
-import { PERSONAS, type Recipe, type Settings } from "./recipe.ts";
+import { PERSONAS, type Recipe, type RecipeSettings } from "./recipe.ts";
 
 const MANIFEST = "recipe.toml";
 
@@ -61,7 +61,7 @@ function parseManifest(text: string | undefined): z.infer<typeof manifestSchema>
 }
 
 /** A misspelt threshold would otherwise leave the default in force, unnoticed. */
-function checkSettings(settings: Settings, parent: Recipe, hasOwnScript: boolean): void {
+function checkSettings(settings: RecipeSettings, parent: Recipe, hasOwnScript: boolean): void {
   const kindOf = (value: unknown) => (Array.isArray(value) ? "list" : typeof value);
   for (const [key, value] of Object.entries(settings)) {
     const inherited = parent.settings[key];

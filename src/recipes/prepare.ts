@@ -1,16 +1,16 @@
-import { code } from "../chat/markdown.ts";
 import { clip } from "../context/clip.ts";
-import { estimateTokens } from "../context/tokens.ts";
 import { Refusal } from "../errors.ts";
-import type { Files } from "../project/files.ts";
-import { isLfsPointer, whyUnreadable } from "../project/unreadable.ts";
-import type { Sandbox } from "../verify/sandbox/sandbox.ts";
+import type { Files } from "../files/files.ts";
+import { isLfsPointer, whyUnreadable } from "../files/unreadable.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
+import { code } from "../text/markdown.ts";
+import { estimateTokens } from "../text/tokens.ts";
 import { profileTables } from "./profile.ts";
 import type { Recipe } from "./recipe.ts";
-import { runScript, type Workshop } from "./script.ts";
+import { runScript, type ScriptHost } from "./script.ts";
 import { isTable } from "./tables.ts";
 
-export interface Prepared {
+export interface Preparation {
   /** Markdown for the personas and the thread; empty when there was nothing to prepare. */
   brief: string;
   /** To add to the project. */
@@ -29,7 +29,7 @@ export async function prepare(
   files: Files,
   { sandbox, advice, cacheDir }: { sandbox?: Sandbox; advice?: string; cacheDir: string },
   signal: AbortSignal,
-): Promise<Prepared> {
+): Promise<Preparation> {
   const uploads = [...files].filter(([path]) => isTable(path) && !path.startsWith(`${FOLDER}/`));
   const pointers = uploads.filter(([, bytes]) => isLfsPointer(bytes));
   const [pointer] = pointers;
@@ -40,21 +40,21 @@ export async function prepare(
   }
   if (!sandbox) return withoutSandbox(recipe, tables, advice);
 
-  const workshop = { sandbox, cacheDir, signal };
-  const prepared = await (recipe.needsTable ? cleanTables(tables, workshop) : describeTables(tables, workshop));
+  const host = { sandbox, cacheDir, signal };
+  const prepared = await (recipe.needsTable ? cleanTables(tables, host) : describeTables(tables, host));
   const inputs = { SETTINGS: recipe.settings, TABLES: [...prepared.files.keys()].sort() };
   const printed: string[] = [];
   for (const script of recipe.scripts) {
     // What an earlier preparation wrote is withheld, since a file written again unchanged would not count as written.
     const originals = [...files].filter(([path]) => !path.startsWith(`${FOLDER}/`));
-    const output = await runScript(script, new Map([...originals, ...prepared.files]), inputs, workshop);
+    const output = await runScript(script, new Map([...originals, ...prepared.files]), inputs, host);
     printed.push(output.printed, output.lacking ?? "");
     for (const [path, bytes] of output.written) prepared.files.set(path, bytes);
   }
   return { brief: `${prepared.brief}\n\n${joinWithin(printed, SCRIPT_TOKENS)}`.trim(), files: prepared.files };
 }
 
-function withoutSandbox(recipe: Recipe, tables: Files, advice = ""): Prepared {
+function withoutSandbox(recipe: Recipe, tables: Files, advice = ""): Preparation {
   if (recipe.needsTable || recipe.scripts.length > 0) {
     throw new Refusal(`The ${recipe.name} recipe prepares its files in the sandbox, and there is none. ${advice}`);
   }
@@ -62,19 +62,19 @@ function withoutSandbox(recipe: Recipe, tables: Files, advice = ""): Prepared {
   return { brief: joinWithin(lines, PROFILE_TOKENS), files: new Map() };
 }
 
-async function cleanTables(tables: Files, workshop: Workshop): Promise<Prepared> {
-  const { profiles, problems, copies } = await profileTables(tables, FOLDER, workshop);
+async function cleanTables(tables: Files, host: ScriptHost): Promise<Preparation> {
+  const { profiles, problems, copies } = await profileTables(tables, FOLDER, host);
   if (problems.length > 0) throw new Refusal(joinWithin(problems, SCRIPT_TOKENS));
   return { brief: joinWithin(profiles, PROFILE_TOKENS), files: new Map(copies) };
 }
 
 /** A program may well be meant to read an untidy table, so nothing here is a reason to refuse. */
-async function describeTables(tables: Files, workshop: Workshop): Promise<Prepared> {
+async function describeTables(tables: Files, host: ScriptHost): Promise<Preparation> {
   if (tables.size === 0) return { brief: "", files: new Map() };
-  const sections = await profileTables(tables, undefined, workshop).then(
+  const sections = await profileTables(tables, undefined, host).then(
     ({ profiles, problems }) => [...profiles, ...problems],
     (error) => {
-      if (!(error instanceof Refusal) || workshop.signal.aborted) throw error;
+      if (!(error instanceof Refusal) || host.signal.aborted) throw error;
       return [`The tables were not profiled. ${error.message}`];
     },
   );

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { assetPath } from "../assets.ts";
-import type { Files } from "../project/files.ts";
-import { runScript, type Workshop } from "./script.ts";
+import type { Files } from "../files/files.ts";
+import { runScript, type ScriptHost } from "./script.ts";
 
 const readingSchema = z.union([
   z.object({ source: z.string(), profile: z.string() }),
@@ -18,11 +18,11 @@ export interface Profiles {
 }
 
 /** Profiles the tables in the sandbox. Given a `folder`, also writes a clean CSV of each there. */
-export async function profileTables(tables: Files, folder: string | undefined, workshop: Workshop): Promise<Profiles> {
+export async function profileTables(tables: Files, folder: string | undefined, host: ScriptHost): Promise<Profiles> {
   const files = [...tables.keys()];
   const requirements = files.some((path) => /\.xlsx$/i.test(path)) ? "openpyxl\n" : undefined;
   const reader = { folder: assetPath("src", "recipes", "reader"), requirements };
-  const { printed, written, lacking } = await runScript(reader, tables, { REQUEST: { files, folder } }, workshop);
+  const { printed, written, lacking } = await runScript(reader, tables, { REQUEST: { files, folder } }, host);
   const profiles: string[] = [];
   const problems: string[] = [];
   for (const reading of z.array(readingSchema).parse(JSON.parse(printed))) {

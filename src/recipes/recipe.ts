@@ -1,6 +1,6 @@
 export const PERSONAS = ["planner", "coder", "tester", "reviewer"] as const;
 
-export type Settings = Record<string, string | number | boolean | string[]>;
+export type RecipeSettings = Record<string, string | number | boolean | string[]>;
 
 export interface PrepareScript {
   /** The recipe's folder, which holds `prepare.py`. */
@@ -19,7 +19,7 @@ export interface Recipe {
   needsTable: boolean;
   /** The file that the entry script writes when it is run with no arguments, for the Reviewer to read. */
   deliverable?: string | undefined;
-  settings: Settings;
+  settings: RecipeSettings;
   /** Run in order, inherited ones first. */
   scripts: PrepareScript[];
 }

@@ -1,13 +1,13 @@
 import { clip } from "../context/clip.ts";
 import { Refusal } from "../errors.ts";
-import { FileTree } from "../project/file-tree.ts";
-import type { Files } from "../project/files.ts";
-import { python } from "../verify/languages/python.ts";
+import { FileTree } from "../files/file-tree.ts";
+import type { Files } from "../files/files.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { installPackages } from "../verify/packages/install.ts";
-import type { Sandbox } from "../verify/sandbox/sandbox.ts";
+import { python } from "../verify/python/language.ts";
 import type { PrepareScript } from "./recipe.ts";
 
-export interface Workshop {
+export interface ScriptHost {
   sandbox: Sandbox;
   cacheDir: string;
   signal: AbortSignal;
@@ -33,9 +33,9 @@ export async function runScript(
   script: PrepareScript,
   files: Files,
   inputs: Record<string, unknown>,
-  workshop: Workshop,
+  host: ScriptHost,
 ): Promise<ScriptOutput> {
-  const { lend, lacking } = await packagesFor(script.requirements, workshop);
+  const { lend, lacking } = await packagesFor(script.requirements, host);
   const env = Object.fromEntries(Object.entries(inputs).map(([name, value]) => [name, JSON.stringify(value)]));
   const job = {
     files,
@@ -44,7 +44,7 @@ export async function runScript(
     lend: { ...lend, RECIPE: script.folder },
     seconds: SECONDS,
   };
-  const result = await workshop.sandbox.run(job, workshop.signal);
+  const result = await host.sandbox.run(job, host.signal);
   if (result.exitCode !== 0 || result.exceeded) {
     const cause = result.exceeded?.reason ?? (result.stderr.trim() || `It ended with status ${result.exitCode}.`);
     throw new Refusal(["The preparation stopped.", clip(cause, PROBLEM_TOKENS), lacking].filter(Boolean).join("\n"));
@@ -58,7 +58,7 @@ export async function runScript(
 
 async function packagesFor(
   requirements: string | undefined,
-  { sandbox, cacheDir, signal }: Workshop,
+  { sandbox, cacheDir, signal }: ScriptHost,
 ): Promise<{ lend?: Record<string, string>; lacking?: string }> {
   if (requirements === undefined) return {};
   const files = new FileTree().with([["requirements.txt", requirements]]);

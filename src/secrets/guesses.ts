@@ -1,7 +1,7 @@
 import { isTestFile } from "../verify/conventions.ts";
 import { isProse, isSecretsFile, syntaxOf } from "./kinds.ts";
 import { type Setting, settingsIn, unnamedPasswords, valuesIn } from "./places.ts";
-import { type Span, spansOf } from "./spans.ts";
+import { type SecretSpan, spansOf } from "./spans.ts";
 
 interface FileKind {
   /** The passwords of tests are examples, and a Coder needs to see them. */
@@ -73,7 +73,7 @@ function isSecret(text: string, { start, end, name, isLoose }: Setting, file: Fi
   return isLoose || file.isProse ? isMixed(value) : !isWording(value, words);
 }
 
-export function addressPasswords(text: string): Span[] {
+export function addressPasswords(text: string): SecretSpan[] {
   return spansOf(text, PASSWORD_IN_ADDRESS, (value) => !TEMPLATE.test(value));
 }
 
@@ -81,7 +81,7 @@ export function addressPasswords(text: string): Span[] {
  * A pasted constant, variable or connection string. A message is masked for good, so `password = "Passw0rd"` stays:
  * it may be the example that a request is about.
  */
-export function pastedSecrets(text: string): Span[] {
+export function pastedSecrets(text: string): SecretSpan[] {
   return settingsIn(text, "shell").filter((setting) => {
     const { name, start, isLoose } = setting;
     const isPasted = name === name.toUpperCase() || text.endsWith(`;${name}=`, start);
@@ -90,7 +90,7 @@ export function pastedSecrets(text: string): Span[] {
 }
 
 /** Every place where a secret would stand, whatever is there. */
-export function secretPlaces(text: string): Span[] {
+export function secretPlaces(text: string): SecretSpan[] {
   return [
     ...settingsIn(text, "shell"),
     ...settingsIn(text, "settings"),
@@ -100,7 +100,7 @@ export function secretPlaces(text: string): Span[] {
 }
 
 /** The values that are secret for the file that they are in. */
-export function allValues(text: string, path: string): Span[] {
+export function allValues(text: string, path: string): SecretSpan[] {
   return valuesIn(text, isSecretsFile(path)).filter(({ start, end }) => {
     const value = text.slice(start, end);
     const isEmptySetting = /^[A-Z_\d]+=$|^[a-z_.]+=$|:$/.test(value);
@@ -109,7 +109,7 @@ export function allValues(text: string, path: string): Span[] {
 }
 
 /** What the name before it, or its place in an address or a call, marks as a secret. */
-export function guessSecrets(text: string, path: string): Span[] {
+export function guessSecrets(text: string, path: string): SecretSpan[] {
   const kind = { isTest: isTestFile(path), isProse: isProse(path) };
   const fits = (value: string) =>
     isValue(value) && (looksRandom(value) || (!kind.isTest && (!kind.isProse || isMixed(value))));

@@ -1,6 +1,6 @@
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
 import type { SecretLintRuleContext, SecretLintSourceCode } from "@secretlint/types";
-import { type Span, spansOf, windowsOf } from "./spans.ts";
+import { type SecretSpan, spansOf, windowsOf } from "./spans.ts";
 
 /** These report a whole file, key or address where only a part is secret, or let a comment switch the others off. */
 const UNUSED_RULES = /gcp|privatekey|basicauth|connection-string|filter-comments/;
@@ -25,8 +25,8 @@ const SHORTEST_LINE = 20;
 const KEY_ENDING = /^.{0,20}-----END/s;
 
 /** What is a key or a token by its own shape, wherever it stands. */
-export function findKeys(text: string): Span[] {
-  const spans: Span[] = [];
+export function findKeys(text: string): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   for (const { from, part, owns } of windowsOf(text)) {
     const found = [
       bySecretlint(part),
@@ -40,8 +40,8 @@ export function findKeys(text: string): Span[] {
 }
 
 /** Its rules are called directly, since its engine is asynchronous and a log line cannot wait. */
-function bySecretlint(content: string): Span[] {
-  const spans: Span[] = [];
+function bySecretlint(content: string): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   const context = {
     createTranslator: () => (_: string, data: Record<string, string>) => data,
     report({ message, range: [from, to] }: { message: Record<string, string>; range: [number, number] }) {
@@ -57,8 +57,8 @@ function bySecretlint(content: string): Span[] {
 }
 
 /** Line by line, so that a masked file keeps its line numbers. A heading with no key under it is only text. */
-function privateKeyLines(text: string): Span[] {
-  const spans: Span[] = [];
+function privateKeyLines(text: string): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   for (const heading of text.matchAll(KEY_HEADING)) {
     const from = heading.index + heading[0].length;
     KEY_LINE.lastIndex = from;

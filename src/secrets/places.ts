@@ -1,8 +1,8 @@
 import type { Syntax } from "./kinds.ts";
-import { type Span, spansOf } from "./spans.ts";
+import { type SecretSpan, spansOf } from "./spans.ts";
 
 /** A value that a text gives to a name. */
-export interface Setting extends Span {
+export interface Setting extends SecretSpan {
   name: string;
   /** Whether it only follows the name, as a second argument or a next word does, and may be about something else. */
   isLoose: boolean;
@@ -66,7 +66,7 @@ function matchAt(pattern: RegExp, text: string, at: number): RegExpExecArray | n
   return pattern.exec(text);
 }
 
-function valueAt(pattern: RegExp, text: string, at: number): Span | undefined {
+function valueAt(pattern: RegExp, text: string, at: number): SecretSpan | undefined {
   const [start, end] = matchAt(pattern, text, at)?.indices?.findLast(Boolean) ?? [];
   return start === undefined || end === undefined ? undefined : { start, end };
 }
@@ -114,12 +114,12 @@ export function settingsIn(text: string, syntax: Syntax): Setting[] {
   return Array.from(text.matchAll(NAME)).flatMap(({ 0: name, index }) => settingAt(text, name, index, syntax) ?? []);
 }
 
-export function unnamedPasswords(text: string): Span[] {
+export function unnamedPasswords(text: string): SecretSpan[] {
   return UNNAMED.flatMap((pattern) => spansOf(text, pattern));
 }
 
 /** What is secret for where it stands: the data of a Kubernetes Secret, or else all values of a secrets file. */
-export function valuesIn(text: string, isSecretsFile: boolean): Span[] {
+export function valuesIn(text: string, isSecretsFile: boolean): SecretSpan[] {
   const isManifest = KUBERNETES_SECRET.test(text);
   if (!isManifest) return isSecretsFile ? spansOf(text, ANY_VALUE) : [];
   let from = 0;
@@ -144,6 +144,6 @@ export function isCrowded(text: string): boolean {
 }
 
 /** The quick and rough way, for a crowded text: whatever is assigned to any such name. */
-export function assignedValues(text: string): Span[] {
+export function assignedValues(text: string): SecretSpan[] {
   return spansOf(text, ASSIGNED);
 }

@@ -3,7 +3,7 @@ import { shownText } from "../context/shown.ts";
 import { pace } from "../pace.ts";
 import { allValues, guessSecrets, looksRandom } from "./guesses.ts";
 import { findKeys } from "./keys.ts";
-import { type Span, windowsOf } from "./spans.ts";
+import { type SecretSpan, windowsOf } from "./spans.ts";
 
 export interface Secret {
   value: string;
@@ -23,7 +23,7 @@ const scanned = new LRUCache<string, { path: string; secrets: Secret[] }>({
 export async function secretsInText(text: string, path: string): Promise<Secret[]> {
   const found = new Map<string, boolean>();
   for (const { part, owns } of windowsOf(text)) {
-    const add = (spans: Span[], spreads: (value: string) => boolean) => {
+    const add = (spans: SecretSpan[], spreads: (value: string) => boolean) => {
       for (const { start, end } of spans.filter(owns)) {
         const value = part.slice(start, end);
         // As it is written, and as a program prints it.

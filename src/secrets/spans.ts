@@ -1,5 +1,5 @@
 /** A place in a text. */
-export interface Span {
+export interface SecretSpan {
   start: number;
   end: number;
 }
@@ -11,13 +11,13 @@ const WINDOW = 2 ** 16;
 const MARGIN = 2 ** 13;
 
 /** Where a pattern's last matched group is, or the whole match if it has none. The pattern needs the flags `dg`. */
-function spanOf({ indices = [] }: { indices?: ([number, number] | undefined)[] }): Span {
+function spanOf({ indices = [] }: { indices?: ([number, number] | undefined)[] }): SecretSpan {
   const [start = 0, end = 0] = indices.findLast(Boolean) ?? [];
   return { start, end };
 }
 
-export function spansOf(text: string, pattern: RegExp, fits: Fits = () => true): Span[] {
-  const spans: Span[] = [];
+export function spansOf(text: string, pattern: RegExp, fits: Fits = () => true): SecretSpan[] {
+  const spans: SecretSpan[] = [];
   for (const match of text.matchAll(pattern)) {
     const span = spanOf(match);
     if (fits(text.slice(span.start, span.end), match)) spans.push(span);
@@ -26,17 +26,17 @@ export function spansOf(text: string, pattern: RegExp, fits: Fits = () => true):
 }
 
 /** A long text in parts that overlap, so that no pattern sees much at once. Only what starts in a part's own length counts. */
-export function* windowsOf(text: string): Iterable<{ from: number; part: string; owns(span: Span): boolean }> {
+export function* windowsOf(text: string): Iterable<{ from: number; part: string; owns(span: SecretSpan): boolean }> {
   for (let from = 0; from < text.length; from += WINDOW) {
     const before = Math.min(from, MARGIN);
-    const owns = ({ start }: Span) => start >= before && start < before + WINDOW;
+    const owns = ({ start }: SecretSpan) => start >= before && start < before + WINDOW;
     yield { from: from - before, part: text.slice(from - before, from + WINDOW + MARGIN), owns };
   }
 }
 
 /** Spans that overlap are replaced as one. */
-export function replaceSpans(text: string, spans: Span[], replacement: (value: string) => string): string {
-  const joined: Span[] = [];
+export function replaceSpans(text: string, spans: SecretSpan[], replacement: (value: string) => string): string {
+  const joined: SecretSpan[] = [];
   for (const { start, end } of spans.toSorted((a, b) => a.start - b.start)) {
     const last = joined.at(-1);
     if (last && start < last.end) last.end = Math.max(last.end, end);

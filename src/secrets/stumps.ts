@@ -1,4 +1,4 @@
-import type { Span } from "./spans.ts";
+import type { SecretSpan } from "./spans.ts";
 
 /** Test runners shorten a long value so: `'sk-proj-a1B2...x9Yz0'`. */
 const CUT = /(?<!\.)\.{3}(?!\.)|…/g;
@@ -21,8 +21,8 @@ export class Stumps {
     }
   }
 
-  in(text: string): Span[] {
-    const spans: Span[] = [];
+  in(text: string): SecretSpan[] {
+    const spans: SecretSpan[] = [];
     let previous = 0;
     const cuts = this.starts.size > 0 ? Array.from(text.matchAll(CUT)) : [];
     for (const [nth, { 0: cut, index }] of cuts.entries()) {

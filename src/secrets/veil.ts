@@ -3,7 +3,7 @@ import { allValues, guessSecrets, secretPlaces } from "./guesses.ts";
 import { findKeys } from "./keys.ts";
 import { assignedValues, isCrowded } from "./places.ts";
 import { MOST_SECRETS, type Secret } from "./scan.ts";
-import { replaceSpans, type Span, spansOf } from "./spans.ts";
+import { replaceSpans, type SecretSpan, spansOf } from "./spans.ts";
 import { Stumps } from "./stumps.ts";
 
 /** Valid as a name, in a string and in an address, so that a masked file still parses. */
@@ -52,7 +52,7 @@ export class Veil {
 
   /** `path` names the file that this is the text of, if any. */
   hide(text: string, path = ""): string {
-    const isStandIn = ({ start, end }: Span) => standInsIn(text.slice(start, end)).length > 0;
+    const isStandIn = ({ start, end }: SecretSpan) => standInsIn(text.slice(start, end)).length > 0;
     const spans = [...findKeys(text), ...this.knownIn(text, path)].filter((span) => !isStandIn(span));
     return replaceSpans(text, spans, (value) => this.standInFor(value));
   }
@@ -61,7 +61,7 @@ export class Veil {
     return text.replace(STAND_IN, (standIn) => this.values.get(standIn) ?? standIn);
   }
 
-  private knownIn(text: string, path: string): Span[] {
+  private knownIn(text: string, path: string): SecretSpan[] {
     if (this.known.size === 0) return [];
     const distinct = [...this.stumps.in(text), ...(this.anywhere ? spansOf(text, this.anywhere) : [])];
     const short = this.short ? spansOf(text, this.short) : [];

@@ -1,64 +1,64 @@
+import { textFiles } from "../files/files.ts";
 import { testerBrief } from "../personas/tester.ts";
-import { textFiles } from "../project/files.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { Outcome, StepOf, WrittenTests } from "../project/step.ts";
 import { baselineFiles, deliveredFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { emptyProgram, isManifest, isTestFile, testFileFor } from "../verify/conventions.ts";
 import { baselineOf, diffBetween, locksOf } from "./baseline.ts";
 import { saveChanges } from "./changes.ts";
+import type { StepContext } from "./context.ts";
 import { withConventions } from "./conventions.ts";
 import { readTexts } from "./reading.ts";
-import type { Workshop } from "./workshop.ts";
 import { explainForbidden, writeFiles } from "./write-files.ts";
 
 type Progress = Pick<WrittenTests, "files" | "deleted">;
 
-export async function amend(workshop: Workshop, step: StepOf<"amend">): Promise<Outcome> {
-  return { kind: "amended", tests: await writeTests(workshop, step) };
+export async function amend(context: StepContext, step: StepOf<"amend">): Promise<Outcome> {
+  return { kind: "amended", tests: await writeTests(context, step) };
 }
 
 /** The Tester's turn. Tests that pass against an empty program are sent back once, and then do not count. */
-export async function writeTests(workshop: Workshop, step?: StepOf<"amend">): Promise<WrittenTests> {
-  const files = workshop.head.tests.files.filter((file) => file.owner === "tester");
-  const first = await draftTests(workshop, step, { files });
-  if (first.vacuous.length === 0) return withDiff(workshop, first);
+export async function writeTests(context: StepContext, step?: StepOf<"amend">): Promise<WrittenTests> {
+  const files = context.head.tests.files.filter((file) => file.owner === "tester");
+  const first = await draftTests(context, step, { files });
+  if (first.vacuous.length === 0) return withDiff(context, first);
   const remark = `These tests pass against an empty program, so they prove nothing: ${first.vacuous.join(", ")}. Make each depend on the program, or remove it.`;
-  const second = await draftTests(workshop, step, first, remark);
-  return withDiff(workshop, second.files === first.files ? first : second);
+  const second = await draftTests(context, step, first, remark);
+  return withDiff(context, second.files === first.files ? first : second);
 }
 
 /** What the manager brought, less the code of a later upload, which is mostly the Coder's work. */
-function broughtBy({ head }: Workshop): FileRef[] {
+function broughtBy({ head }: StepContext): FileRef[] {
   if (!head.existingWork) return overlay(head.inputs, head.tests.files).filter(({ owner }) => owner === "manager");
   const locked = new Set(pathsOf(head.tests.files));
   return baselineFiles(head).filter(({ path }) => locked.has(path) || !isTestFile(path));
 }
 
 async function draftTests(
-  workshop: Workshop,
+  context: StepContext,
   step: StepOf<"amend"> | undefined,
   { files: before, deleted = [] }: Progress,
   remark?: string,
 ): Promise<WrittenTests> {
-  const { head } = workshop;
+  const { head } = context;
   const tests = { ...head.tests, files: overlay(head.tests.files, before) };
   const [baseline, locks, recipe] = await Promise.all([
-    baselineOf(workshop),
-    locksOf(workshop, tests),
-    workshop.recipe(head.recipe),
+    baselineOf(context),
+    locksOf(context, tests),
+    context.recipe(head.recipe),
   ]);
-  const seen = overlay(broughtBy(workshop), before).filter(({ path }) => !deleted.includes(path));
+  const seen = overlay(broughtBy(context), before).filter(({ path }) => !deleted.includes(path));
   const open = new Set([
     ...pathsOf(before),
     ...(head.plan?.testsToChange ?? []).filter((path) => !locks.refusal("tester", path)),
   ]);
   const view = {
     own: await readTexts(
-      workshop,
+      context,
       seen.filter(({ path }) => open.has(path)),
     ),
     brought: await readTexts(
-      workshop,
+      context,
       seen.filter(({ path }) => !open.has(path)),
     ),
     toChange: [...open].filter((path) => baseline.has(path)),
@@ -66,7 +66,7 @@ async function draftTests(
     baseline,
     extra: recipe.prompts.tester,
   };
-  const { prose, changes, forbidden } = await writeFiles(workshop, {
+  const { prose, changes, forbidden } = await writeFiles(context, {
     persona: "tester",
     brief: (form) => withConventions(testerBrief(head, step, view, form), baseline),
     form: view.toChange.length > 0 ? "edits" : "whole",
@@ -76,31 +76,31 @@ async function draftTests(
     refusal: (path) => locks.refusal("tester", path),
     remark,
   });
-  if (forbidden.length > 0) workshop.notice(`The Tester's change was refused in part. ${explainForbidden(forbidden)}`);
+  if (forbidden.length > 0) context.notice(`The Tester's change was refused in part. ${explainForbidden(forbidden)}`);
   if (!changes?.size) return { prose, files: before, deleted, vacuous: [] };
 
   // An edited file keeps its mode, so it is saved over the manager's.
   const edited = seen.filter(({ path }) => changes.has(path));
-  const files = await saveChanges(workshop, overlay(edited, before), changes, "tester");
+  const files = await saveChanges(context, overlay(edited, before), changes, "tester");
   const gone = [...changes.keys()].filter((path) => changes.get(path) === null && baseline.has(path));
   // An empty program cannot stand in for a package that needs its install and its build.
   const fresh =
     baseline.paths.some(isManifest) && head.existingWork ? [] : files.filter(({ path }) => !baseline.has(path));
-  return { prose, files, deleted: [...deleted, ...gone], vacuous: await passingWithoutProgram(workshop, fresh) };
+  return { prose, files, deleted: [...deleted, ...gone], vacuous: await passingWithoutProgram(context, fresh) };
 }
 
 /** Adds what this turn did to the manager's own tests. */
-async function withDiff(workshop: Workshop, written: WrittenTests): Promise<WrittenTests> {
-  const baseline = await baselineOf(workshop);
+async function withDiff(context: StepContext, written: WrittenTests): Promise<WrittenTests> {
+  const baseline = await baselineOf(context);
   const after = written.files.filter(({ path }) => baseline.has(path));
   const touched = new Set([...pathsOf(after), ...(written.deleted ?? [])]);
   if (touched.size === 0) return written;
-  const before = deliveredFiles(workshop.head).filter(({ path }) => touched.has(path));
-  return { ...written, diff: (await diffBetween(workshop, before, after)) || undefined };
+  const before = deliveredFiles(context.head).filter(({ path }) => touched.has(path));
+  return { ...written, diff: (await diffBetween(context, before, after)) || undefined };
 }
 
 async function passingWithoutProgram(
-  { head, contents, verifier, signal }: Workshop,
+  { head, contents, verifier, signal }: StepContext,
   tests: FileRef[],
 ): Promise<string[]> {
   if (tests.length === 0) return [];

@@ -1,19 +1,19 @@
+import type { FileTree } from "../files/file-tree.ts";
+import { textFiles } from "../files/files.ts";
 import { unifiedDiff } from "../project/diff.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import { textFiles } from "../project/files.ts";
 import { Locks } from "../project/locks/locks.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
 import { baselineFiles, changedFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { isLockFile, isTestFile } from "../verify/conventions.ts";
 import type { Program } from "../verify/verifier.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepContext } from "./context.ts";
 
-export function baselineOf({ head, contents }: Workshop): Promise<FileTree> {
+export function baselineOf({ head, contents }: StepContext): Promise<FileTree> {
   return contents.tree(baselineFiles(head));
 }
 
 /** How the project is set up and tested: the manager's word, else the operator's. What is unset comes from the baseline. */
-export function commandsOf({ head, repositories }: Workshop, tests = head.tests) {
+export function commandsOf({ head, repositories }: StepContext, tests = head.tests) {
   const listed = repositories.find(({ name }) => name === head.repository?.name);
   return {
     command: tests.command ?? listed?.test,
@@ -23,16 +23,16 @@ export function commandsOf({ head, repositories }: Workshop, tests = head.tests)
   };
 }
 
-export async function locksOf(workshop: Workshop, tests: Tests = workshop.head.tests): Promise<Locks> {
-  const { head, contents } = workshop;
-  const { command, setup } = commandsOf(workshop, tests);
+export async function locksOf(context: StepContext, tests: Tests = context.head.tests): Promise<Locks> {
+  const { head, contents } = context;
+  const { command, setup } = commandsOf(context, tests);
   const written = textFiles(await contents.read(tests.files.filter(({ owner }) => owner === "tester")));
   // Only the Tester can take a file out of the locked tests.
   const deleted = pathsOf(head.replaced).filter(
     (path) => isTestFile(path) && !tests.files.some((file) => file.path === path),
   );
   return new Locks({
-    baseline: await baselineOf(workshop),
+    baseline: await baselineOf(context),
     testers: new Map<string, string | null>([...written, ...deleted.map((path) => [path, null] as const)]),
     commands: [command, setup],
     testsToChange: head.phase === "planning" ? [] : head.plan?.testsToChange,
@@ -40,11 +40,11 @@ export async function locksOf(workshop: Workshop, tests: Tests = workshop.head.t
 }
 
 /** A version with the project's inputs and tests, as the verifier takes it. */
-export async function programOf(workshop: Workshop, files: FileRef[], tests = workshop.head.tests): Promise<Program> {
-  const { head, contents } = workshop;
-  const { setup, env } = commandsOf(workshop, tests);
+export async function programOf(context: StepContext, files: FileRef[], tests = context.head.tests): Promise<Program> {
+  const { head, contents } = context;
+  const { setup, env } = commandsOf(context, tests);
   return {
-    baseline: await baselineOf(workshop),
+    baseline: await baselineOf(context),
     files: await contents.tree(overlay(head.inputs, files, tests.files)),
     entry: entryOf(head, files),
     allowedPackages: head.allowedPackages,
@@ -55,7 +55,11 @@ export async function programOf(workshop: Workshop, files: FileRef[], tests = wo
 }
 
 /** What lies between two states of the project. A lock file's lines would drown the rest. */
-export async function diffBetween({ contents, veil }: Workshop, before: FileRef[], after: FileRef[]): Promise<string> {
+export async function diffBetween(
+  { contents, veil }: StepContext,
+  before: FileRef[],
+  after: FileRef[],
+): Promise<string> {
   const [gone, come] = [changedFiles(after, before), changedFiles(before, after)];
   const read = (files: FileRef[]) => contents.read(files.filter(({ path }) => !isLockFile(path)));
   const followed = pathsOf(come)

@@ -1,11 +1,11 @@
 import { diffLines } from "diff";
 import { countedText, shownText, storedText } from "../context/shown.ts";
-import { type Mode, toBytes } from "../project/files.ts";
-import { formatBytes, LIMITS } from "../project/limits.ts";
+import { type Mode, toBytes } from "../files/files.ts";
+import { formatBytes, LIMITS } from "../files/limits.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { DiffStat } from "../project/step.ts";
 import { changedFiles, overlay } from "../project/tree.ts";
-import { BadReply, type Workshop } from "./workshop.ts";
+import { BadReply, type StepContext } from "./context.ts";
 import type { Changes } from "./write-files.ts";
 
 /** Past this many differing lines, a file counts as written anew. */
@@ -13,7 +13,7 @@ const MAX_EDIT_LENGTH = 2_000;
 
 /** Stores changes to the texts as they were shown, and returns the files as they then stand. */
 export async function saveChanges(
-  { contents, veil }: Pick<Workshop, "contents" | "veil">,
+  { contents, veil }: Pick<StepContext, "contents" | "veil">,
   before: FileRef[],
   changes: Changes,
   owner: FileRef["owner"],
@@ -40,7 +40,7 @@ export async function saveChanges(
 
 /** A file that only moved keeps what its shown text leaves out: its mode, and a notebook's outputs. */
 async function movedFrom(
-  contents: Workshop["contents"],
+  contents: StepContext["contents"],
   deleted: FileRef[],
   text: string,
 ): Promise<FileRef | undefined> {
@@ -49,7 +49,7 @@ async function movedFrom(
 }
 
 export async function diffStat(
-  { contents }: Pick<Workshop, "contents">,
+  { contents }: Pick<StepContext, "contents">,
   before: FileRef[],
   after: FileRef[],
 ): Promise<DiffStat> {

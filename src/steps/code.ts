@@ -10,38 +10,38 @@ import { writeTests } from "./amend.ts";
 import { baselineOf, locksOf, programOf } from "./baseline.ts";
 import { race } from "./candidates.ts";
 import { diffStat, saveChanges } from "./changes.ts";
+import type { StepContext } from "./context.ts";
 import { withConventions } from "./conventions.ts";
 import { readTexts } from "./reading.ts";
-import type { Workshop } from "./workshop.ts";
 import { explainForbidden, writeFiles } from "./write-files.ts";
 
 /** The Coder's turn, with the Tester at work beside it the first time. */
-export async function code(workshop: Workshop, step: StepOf<"code">): Promise<Outcome> {
-  const tests = testsBeside(workshop);
+export async function code(context: StepContext, step: StepOf<"code">): Promise<Outcome> {
+  const tests = testsBeside(context);
   const attempt = async (signal: AbortSignal, remark?: string) => {
-    const outcome = await write(workshop, step, signal, remark);
+    const outcome = await write(context, step, signal, remark);
     return outcome.kind === "coded" ? withoutLocked(outcome, await tests) : outcome;
   };
-  const isRace = workshop.candidates > 1 && workshop.head.loop?.kind === "auto" && !step.said;
+  const isRace = context.candidates > 1 && context.head.loop?.kind === "auto" && !step.said;
   try {
-    return await (isRace ? race(workshop, attempt, tests) : attempt(workshop.signal));
+    return await (isRace ? race(context, attempt, tests) : attempt(context.signal));
   } finally {
     await tests;
   }
 }
 
 /** The locked tests, once the Tester has added its first ones if it is to. The Coder's work never fails with it. */
-async function testsBeside(workshop: Workshop): Promise<Tests> {
-  const { head, verifier } = workshop;
+async function testsBeside(context: StepContext): Promise<Tests> {
+  const { head, verifier } = context;
   try {
-    if (!head.tests.wanted || !workshop.withTester || (await verifier.obstacle(entryOf(head)))) return head.tests;
-    const written = await writeTests({ ...workshop, show: () => undefined });
-    workshop.keepTests(written);
-    if (written.files.length === 0) workshop.notice("The Tester wrote no tests. `tester: ...` asks it again.");
+    if (!head.tests.wanted || !context.withTester || (await verifier.obstacle(entryOf(head)))) return head.tests;
+    const written = await writeTests({ ...context, show: () => undefined });
+    context.keepTests(written);
+    if (written.files.length === 0) context.notice("The Tester wrote no tests. `tester: ...` asks it again.");
     return { ...withAside(head.tests, "vacuous", written.vacuous), files: overlay(head.tests.files, written.files) };
   } catch (error) {
     const cause = error instanceof Refusal ? error.message : "The sandbox failed.";
-    workshop.notice(`The Tester could not write its tests, and tries again with the next version. ${cause}`);
+    context.notice(`The Tester could not write its tests, and tries again with the next version. ${cause}`);
     return head.tests;
   }
 }
@@ -51,16 +51,21 @@ function withoutLocked(outcome: OutcomeOf<"coded">, tests: Tests): Outcome {
   return { ...outcome, files: outcome.files.filter((file) => !locked.has(file.path)) };
 }
 
-async function write(workshop: Workshop, step: StepOf<"code">, signal: AbortSignal, remark?: string): Promise<Outcome> {
-  const { head } = workshop;
-  const base = await startingPoint(workshop, step);
-  const [baseline, locks] = await Promise.all([baselineOf(workshop), locksOf(workshop)]);
-  const all = await readTexts(workshop, overlay(head.inputs, base, head.tests.files));
-  const view = await viewOf(workshop, all, locks.paths);
+async function write(
+  context: StepContext,
+  step: StepOf<"code">,
+  signal: AbortSignal,
+  remark?: string,
+): Promise<Outcome> {
+  const { head } = context;
+  const base = await startingPoint(context, step);
+  const [baseline, locks] = await Promise.all([baselineOf(context), locksOf(context)]);
+  const all = await readTexts(context, overlay(head.inputs, base, head.tests.files));
+  const view = await viewOf(context, all, locks.paths);
   const open = base.length > 3 ? base : base.filter(({ path }) => !locks.refusal("coder", path));
   const [only, another] = pathsOf(open);
 
-  const { prose, changes, forbidden } = await writeFiles(workshop, {
+  const { prose, changes, forbidden } = await writeFiles(context, {
     persona: "coder",
     brief: (form) => withConventions(coderBrief(head, step, view, form), baseline),
     files: all,
@@ -71,7 +76,7 @@ async function write(workshop: Workshop, step: StepOf<"code">, signal: AbortSign
     signal,
   });
   if (forbidden.length > 0) {
-    workshop.notice(`The Coder's change was refused in part. ${explainForbidden(forbidden)}`);
+    context.notice(`The Coder's change was refused in part. ${explainForbidden(forbidden)}`);
   }
   const disputes = readDisputes(prose);
   if (!changes) return { kind: "answered", text: prose, disputes };
@@ -82,19 +87,19 @@ async function write(workshop: Workshop, step: StepOf<"code">, signal: AbortSign
       disputes,
     };
   }
-  const saved = await saveChanges(workshop, base, changes, "coder");
-  const files = [...changes.keys()].some(isManifest) ? await withLockFiles({ ...workshop, signal }, saved) : saved;
-  return { kind: "coded", prose, files, disputes, stat: await diffStat(workshop, head.version?.files ?? [], files) };
+  const saved = await saveChanges(context, base, changes, "coder");
+  const files = [...changes.keys()].some(isManifest) ? await withLockFiles({ ...context, signal }, saved) : saved;
+  return { kind: "coded", prose, files, disputes, stat: await diffStat(context, head.version?.files ?? [], files) };
 }
 
 /** A fresh approach starts from what stood when the plan was approved, with the failed attempts out of sight. */
-async function startingPoint({ head, contents }: Workshop, step: StepOf<"code">): Promise<FileRef[]> {
+async function startingPoint({ head, contents }: StepContext, step: StepOf<"code">): Promise<FileRef[]> {
   if (!step.afresh) return head.version?.files ?? [];
   return head.baseline === undefined ? [] : ((await contents.version(head.history, head.baseline))?.files ?? []);
 }
 
-async function viewOf(workshop: Workshop, all: Texts, locked: ReadonlySet<string>): Promise<CoderView> {
-  const { prompts } = await workshop.recipe(workshop.head.recipe);
+async function viewOf(context: StepContext, all: Texts, locked: ReadonlySet<string>): Promise<CoderView> {
+  const { prompts } = await context.recipe(context.head.recipe);
   return {
     files: all.only((path) => !locked.has(path)),
     tests: all.only((path) => locked.has(path)),
@@ -103,13 +108,13 @@ async function viewOf(workshop: Workshop, all: Texts, locked: ReadonlySet<string
 }
 
 /** Lock files follow the manifests, each time from the baseline's, so that a package that was dropped leaves no trace. */
-async function withLockFiles(workshop: Workshop, files: FileRef[]): Promise<FileRef[]> {
-  const { head, contents, verifier, signal } = workshop;
+async function withLockFiles(context: StepContext, files: FileRef[]): Promise<FileRef[]> {
+  const { head, contents, verifier, signal } = context;
   const original = baselineFiles(head).filter(({ path }) => isLockFile(path) && !isTestFile(path));
   const reset = overlay(
     files.filter(({ path }) => !isLockFile(path)),
     original,
   );
-  const changed = await verifier.relock(await programOf(workshop, reset), signal);
+  const changed = await verifier.relock(await programOf(context, reset), signal);
   return overlay(reset, await contents.saveAll(changed, "coder"));
 }

@@ -1,7 +1,7 @@
+import type { FileTree } from "../files/file-tree.ts";
+import { toText } from "../files/files.ts";
+import { dirname, normalize } from "../files/paths.ts";
 import type { Brief } from "../personas/prompt.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import { toText } from "../project/files.ts";
-import { dirname, normalize } from "../verify/paths.ts";
 
 const TITLE = "The project's own instructions, which hold where your task and form do not say otherwise";
 /** At the root, or in the one folder of an uploaded package. */

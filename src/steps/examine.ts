@@ -1,15 +1,15 @@
+import type { FileTree } from "../files/file-tree.ts";
+import type { NamedFile } from "../files/files.ts";
+import { USUAL_RUN_SECONDS } from "../files/limits.ts";
+import { stemOf } from "../files/paths.ts";
 import { filesAside, isAside } from "../project/aside.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import type { NamedFile } from "../project/files.ts";
 import type { Head } from "../project/head.ts";
-import { USUAL_RUN_SECONDS } from "../project/limits.ts";
 import type { Evidence, Tests, Version } from "../project/schema.ts";
 import { fileOf, isNamedIn, isSpelledOut, vanished } from "../project/test-ids.ts";
 import { holdsTests } from "../verify/conventions.ts";
-import { stemOf } from "../verify/paths.ts";
 import type { NotRun, TestCase, TestJob, TestRun } from "../verify/verifier.ts";
 import { commandsOf, locksOf, programOf } from "./baseline.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepContext } from "./context.ts";
 
 export interface Examined extends Pick<TestRun, "log" | "remedy" | "overtime" | "rewritten" | "runApart" | "ms"> {
   evidence: Evidence;
@@ -25,9 +25,9 @@ const MOST_HANGS = 3;
 const NOTHING = { cases: [], log: "", pictures: [], rewritten: [], ms: 0 };
 
 /** A limit that was set by hand holds. Else existing work gets what its own tests need, up to the operator's cap. */
-function timeLimits(workshop: Workshop, { found }: Tests): Pick<TestJob, "seconds" | "quietSeconds"> {
-  const { head, runSeconds } = workshop;
-  const byHand = commandsOf(workshop).seconds ?? runSeconds.byHand;
+function timeLimits(context: StepContext, { found }: Tests): Pick<TestJob, "seconds" | "quietSeconds"> {
+  const { head, runSeconds } = context;
+  const byHand = commandsOf(context).seconds ?? runSeconds.byHand;
   if (byHand !== undefined || !head.existingWork) return { seconds: byHand };
   const needed = found?.ms === undefined ? Infinity : Math.ceil((found.ms / 1000) * SLOWDOWN) + SPARE_SECONDS;
   const seconds = Math.min(runSeconds.most, Math.max(USUAL_RUN_SECONDS, needed));
@@ -49,13 +49,13 @@ function requiredOf({ request }: Head, { files, found }: Tests): string[] {
 }
 
 /** A file that hangs fails as a whole, and the others are run without it. */
-async function runPastHangs(workshop: Workshop, job: TestJob, hangs = 0): Promise<TestRun | NotRun> {
-  const run = await workshop.verifier.test(job, workshop.signal);
+async function runPastHangs(context: StepContext, job: TestJob, hangs = 0): Promise<TestRun | NotRun> {
+  const run = await context.verifier.test(job, context.signal);
   const file = run.kind === "tested" ? run.overtime?.hungIn : undefined;
-  if (run.kind !== "tested" || !file || !workshop.head.existingWork || hangs === MOST_HANGS) return run;
+  if (run.kind !== "tested" || !file || !context.head.existingWork || hangs === MOST_HANGS) return run;
   const files = job.files.without([file]);
   if (!holdsTests(file) || !files.paths.some(holdsTests)) return run;
-  const rest = await runPastHangs(workshop, { ...job, files }, hangs + 1);
+  const rest = await runPastHangs(context, { ...job, files }, hangs + 1);
   if (rest.kind !== "tested") return rest;
   const hung: TestCase = {
     id: file,
@@ -99,21 +99,21 @@ function goneFrom(cases: TestCase[], { plan, phase }: Head, tests: Tests, baseli
 
 /** Runs some files against the locked tests. */
 export async function examine(
-  workshop: Workshop,
+  context: StepContext,
   { number, files }: Pick<Version, "number" | "files">,
   tests: Tests,
   photograph: boolean,
 ): Promise<Examined | { packages: string[] }> {
-  const { head } = workshop;
-  const [program, locks] = await Promise.all([programOf(workshop, files, tests), locksOf(workshop, tests)]);
+  const { head } = context;
+  const [program, locks] = await Promise.all([programOf(context, files, tests), locksOf(context, tests)]);
   const { files: enforced, undone } = locks.enforce(program.files, program.entry ?? "");
   const leftOut = filesAside(tests);
-  const result = await runPastHangs(workshop, {
+  const result = await runPastHangs(context, {
     ...program,
-    ...timeLimits(workshop, tests),
+    ...timeLimits(context, tests),
     files: enforced.without(leftOut),
     locked: locks.paths,
-    command: commandsOf(workshop, tests).command,
+    command: commandsOf(context, tests).command,
     required: requiredOf(head, tests),
     unlocked: head.phase === "planning" ? [] : head.plan?.testsToChange,
     photograph,

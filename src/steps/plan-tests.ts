@@ -1,19 +1,19 @@
-import { some } from "../chat/markdown.ts";
 import { readListed } from "../personas/read-plan.ts";
 import { asideFor } from "../project/aside.ts";
 import { currentEvidence } from "../project/head.ts";
 import type { Plan } from "../project/schema.ts";
 import { isBaseline } from "../project/standing.ts";
 import { fileOf, isCalled, isNamedIn } from "../project/test-ids.ts";
+import { some } from "../text/markdown.ts";
 import { holdsTests } from "../verify/conventions.ts";
-import { languageOf } from "../verify/languages/table.ts";
+import { languageOf } from "../verify/languages.ts";
 import { baselineOf, locksOf } from "./baseline.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepContext } from "./context.ts";
 
 const MAY_HOLD_EXAMPLES = /\.(md|rst|txt)$/;
 
 /** Only what failed before the team touched it can have nothing to do with the request. */
-export function setAsideBy(plan: string, { head, notice }: Workshop): string[] {
+export function setAsideBy(plan: string, { head, notice }: StepContext): string[] {
   const found = isBaseline(head) ? currentEvidence(head) : undefined;
   const failing = [...(found?.failed.map(({ id }) => id) ?? []), ...asideFor(head.tests, "unrelated")];
   const { text, words } = readListed(plan, /set aside/i);
@@ -32,12 +32,12 @@ export function setAsideBy(plan: string, { head, notice }: Workshop): string[] {
 /** The files under the plan's "Tests to change" that may. */
 export async function testsToChangeBy(
   plan: string,
-  workshop: Workshop,
+  context: StepContext,
 ): Promise<Pick<Plan, "testsToChange" | "inlineToChange">> {
-  const { head, notice } = workshop;
+  const { head, notice } = context;
   const words = readListed(plan, /tests to change/i).words.map(fileOf);
   if (words.length === 0) return { testsToChange: [] };
-  const [baseline, locks] = await Promise.all([baselineOf(workshop), locksOf(workshop)]);
+  const [baseline, locks] = await Promise.all([baselineOf(context), locksOf(context)]);
   const listed = [...new Set(words.map((word) => word.replace(/^\.\//, "")))].filter((path) => baseline.has(path));
   const failing = head.tests.found?.failing;
   const mustPass = failing?.some((file) => !asideFor(head.tests, "unrelated").some((id) => fileOf(id) === file));

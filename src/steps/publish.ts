@@ -1,11 +1,11 @@
-import { code } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
-import { toBytes } from "../project/files.ts";
+import { toBytes } from "../files/files.ts";
 import type { Outcome } from "../project/step.ts";
-import type { Workshop } from "./workshop.ts";
+import { code } from "../text/markdown.ts";
+import type { StepContext } from "./context.ts";
 
 /** Pushes a branch to the repository that the project came from. Without one, the versions become a patch. */
-export async function publish({ head, archive, repositories, contents, signal }: Workshop): Promise<Outcome> {
+export async function publish({ head, archive, repositories, contents, signal }: StepContext): Promise<Outcome> {
   if (!head.repository) {
     const { formatPatch } = await import("../transfer/patch.ts");
     const patch = formatPatch(await archive());

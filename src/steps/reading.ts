@@ -1,16 +1,16 @@
-import { figure } from "../chat/markdown.ts";
 import { isNotebook } from "../context/notebook/cells.ts";
 import { shownText } from "../context/shown.ts";
-import { type Finding, linesIn, remember, type Summary, summarize } from "../context/summary.ts";
+import { linesIn, type Reading, remember, type Summary, summarize } from "../context/summary.ts";
 import { Texts } from "../context/texts.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import { toText } from "../files/files.ts";
+import { formatBytes, MIB } from "../files/limits.ts";
+import { isLfsPointer, whyUnreadable } from "../files/unreadable.ts";
 import { pace } from "../pace.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import { toText } from "../project/files.ts";
-import { formatBytes, MIB } from "../project/limits.ts";
 import type { FileRef } from "../project/schema.ts";
-import { isLfsPointer, whyUnreadable } from "../project/unreadable.ts";
 import { isTable } from "../recipes/tables.ts";
-import type { Workshop } from "./workshop.ts";
+import { figure } from "../text/markdown.ts";
+import type { StepContext } from "./context.ts";
 
 const NOTHING = new Uint8Array();
 /** Longer text is data, and takes many times its size to cut into pieces. */
@@ -22,7 +22,7 @@ const TOO_LONG = `too long to show or edit: over ${formatBytes(LONGEST.bytes)} o
  * it is first met, and after that is read only where a prompt or an edit needs it.
  */
 export async function readTexts(
-  { contents, veil }: Pick<Workshop, "contents" | "veil">,
+  { contents, veil }: Pick<StepContext, "contents" | "veil">,
   files: FileRef[],
 ): Promise<Texts> {
   const tree = await contents.tree(files, { orMore: true });
@@ -43,13 +43,13 @@ export async function readTexts(
   return new Texts(summaries, (path) => veil.hide(shownText(path, tree.bytes(path) ?? NOTHING) ?? "", path), unshown);
 }
 
-function knownByName({ path, mode, owner }: FileRef, tree: FileTree): Finding | undefined {
+function knownByName({ path, mode, owner }: FileRef, tree: FileTree): Reading | undefined {
   if (mode === "link") return { reason: `a link to ${toText(tree.bytes(path) ?? NOTHING)}` };
   // The personas get its profile, never its rows.
   return owner === "manager" && isTable(path) ? { reason: "a table of the manager's data" } : undefined;
 }
 
-function examine(path: string, bytes: Uint8Array): Finding {
+function examine(path: string, bytes: Uint8Array): Reading {
   const text = isLfsPointer(bytes) ? undefined : shownText(path, bytes);
   if (text === undefined) return { reason: (whyUnreadable(bytes)?.reason ?? "").replace(/^is |\.$/g, "") };
   const isTooLong = Buffer.byteLength(text) > LONGEST.bytes || linesIn(text) > LONGEST.lines;

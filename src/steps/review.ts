@@ -1,4 +1,3 @@
-import { block, some } from "../chat/markdown.ts";
 import { fitPrompt } from "../personas/prompt.ts";
 import {
   MAX_COMMENTS,
@@ -14,11 +13,12 @@ import { requireVersion } from "../project/rules/turn.ts";
 import type { Outcome, StepOf } from "../project/step.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
 import { judge, provesPass } from "../project/verdict.ts";
+import { block, some } from "../text/markdown.ts";
 import { baselineOf, diffBetween } from "./baseline.ts";
+import { IMAGE_TOKENS, type StepContext } from "./context.ts";
 import { withConventions } from "./conventions.ts";
 import { readTexts } from "./reading.ts";
 import { speak } from "./speak.ts";
-import { IMAGE_TOKENS, type Workshop } from "./workshop.ts";
 
 const MAX_IMAGES = 2;
 const VERDICT_REMINDER = "Your first line must be VERDICT: PASS, VERDICT: PARTIAL or VERDICT: FAIL.";
@@ -27,28 +27,28 @@ const HTTP_CLIENT =
 const REMOTE_ADDRESS = /https?:\/\/(?!localhost|127\.0\.0\.1)\w/;
 const ONE_COMMENT_TOO_MANY = new RegExp(`^${MAX_COMMENTS + 1}[.)] (?!\\W{0,20}R\\d)`, "m");
 
-export async function review(workshop: Workshop, { said }: StepOf<"review">): Promise<Outcome> {
-  const { head } = workshop;
+export async function review(context: StepContext, { said }: StepOf<"review">): Promise<Outcome> {
+  const { head } = context;
   const evidence = currentEvidence(head);
-  if (!workshop.withReviewer && head.loop && !said && provesPass(evidence)) {
+  if (!context.withReviewer && head.loop && !said && provesPass(evidence)) {
     const unread: ReadReview = { opinion: "PASS", reason: "", requirements: [], comments: [] };
     return reviewed(head, unread, ["The Reviewer is switched off, so this rests on the tests alone."]);
   }
   const [files, outputs, recipe, images] = await Promise.all([
-    readTexts(workshop, programFiles(head)),
-    readTexts(workshop, evidence?.outputs ?? []),
-    workshop.recipe(head.recipe),
-    picturesToShow(workshop),
+    readTexts(context, programFiles(head)),
+    readTexts(context, evidence?.outputs ?? []),
+    context.recipe(head.recipe),
+    picturesToShow(context),
   ]);
-  const diff = head.existingWork ? await diffBetween(workshop, baselineFiles(head), deliveredFiles(head)) : "";
+  const diff = head.existingWork ? await diffBetween(context, baselineFiles(head), deliveredFiles(head)) : "";
   const brief = reviewBrief(head, { files, diff, outputs, extra: recipe.prompts.reviewer }, said);
   const prompt = await fitPrompt(
-    withConventions(brief, await baselineOf(workshop)),
-    workshop.promptTokens - images.length * IMAGE_TOKENS,
+    withConventions(brief, await baselineOf(context)),
+    context.promptTokens - images.length * IMAGE_TOKENS,
   );
   const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && /^\W{0,20}verdict/im.test(text);
   const ask = (user: string) =>
-    speak(workshop, "reviewer", { ...prompt, user }, { images, display: withoutVerdict, isEnough });
+    speak(context, "reviewer", { ...prompt, user }, { images, display: withoutVerdict, isEnough });
   const written = pathsOf(programFiles(head).filter(({ owner }) => owner !== "manager" || !head.existingWork));
   const source = diff ? (diff.match(/^\+.*/gm) ?? []).join("\n") : written.map((path) => files.get(path)).join("\n");
   const sawDiff = diff !== "" && prompt.user.includes(block(diff, "diff"));
@@ -80,19 +80,24 @@ function reviewed(head: Head, read: ReadReview, caveats: (string | false)[]): Ou
   return { kind: "reviewed", review: { version, fingerprint, verdict, text, summary: summarise(read), comments } };
 }
 
-async function picturesToShow({ head, contents, reviewerSeesImages, promptTokens }: Workshop): Promise<Uint8Array[]> {
+async function picturesToShow({
+  head,
+  contents,
+  reviewerSeesImages,
+  promptTokens,
+}: StepContext): Promise<Uint8Array[]> {
   const affordable = reviewerSeesImages ? Math.min(MAX_IMAGES, Math.floor(promptTokens / 3 / IMAGE_TOKENS)) : 0;
   const pictures = currentEvidence(head)?.outputs.filter((file) => file.path.endsWith(".png")) ?? [];
   return [...(await contents.read(pictures.slice(0, affordable))).values()];
 }
 
-export async function rule(workshop: Workshop, { disputes }: StepOf<"rule">): Promise<Outcome> {
-  const { head } = workshop;
-  const brief = rulingBrief(head, await readTexts(workshop, head.tests.files), disputes);
+export async function rule(context: StepContext, { disputes }: StepOf<"rule">): Promise<Outcome> {
+  const { head } = context;
+  const brief = rulingBrief(head, await readTexts(context, head.tests.files), disputes);
   const reply = await speak(
-    workshop,
+    context,
     "reviewer",
-    await fitPrompt(withConventions(brief, await baselineOf(workshop)), workshop.promptTokens),
+    await fitPrompt(withConventions(brief, await baselineOf(context)), context.promptTokens),
   );
   return { kind: "ruled", rulings: readRulings(reply, disputes) };
 }

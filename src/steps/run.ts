@@ -1,24 +1,24 @@
 import { stripVTControlCharacters } from "node:util";
 import { parse } from "shell-quote";
-import { block, code, count, lines, paragraphs, some } from "../chat/markdown.ts";
-import { NoRoom } from "../engine/records/room.ts";
+import { NoRoom } from "../engine/store/room.ts";
 import { Refusal } from "../errors.ts";
-import type { FileTree } from "../project/file-tree.ts";
-import { type Files, toBytes } from "../project/files.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import { type Files, toBytes } from "../files/files.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { Outcome, StepOf } from "../project/step.ts";
+import { block, code, count, lines, paragraphs, some } from "../text/markdown.ts";
 import type { ProgramRun } from "../verify/verifier.ts";
 import { programOf } from "./baseline.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepContext } from "./context.ts";
 
 const SHOWN_CHARS = 1_400;
 const MAX_FILES = 20;
 
-export async function run(workshop: Workshop, step: StepOf<"run">): Promise<Outcome> {
-  const { head, contents, verifier, signal } = workshop;
+export async function run(context: StepContext, step: StepOf<"run">): Promise<Outcome> {
+  const { head, contents, verifier, signal } = context;
   const version = requireVersion(head);
-  const program = await programOf(workshop, version.files);
+  const program = await programOf(context, version.files);
   const files = program.files.with(await contents.read(step.files));
   const ran = await verifier.run({ ...program, files, ...readArguments(step.args, files) }, signal);
   if (ran.kind === "needsApproval") return ran;
@@ -31,7 +31,7 @@ export async function run(workshop: Workshop, step: StepOf<"run">): Promise<Outc
     ...written.slice(0, MAX_FILES),
     ...(output.length > SHOWN_CHARS ? [["output.txt", toBytes(`${output}\n`)] as const] : []),
   ]);
-  const { files: kept, refusal } = await attachAll(workshop, attached);
+  const { files: kept, refusal } = await attachAll(context, attached);
   const text = paragraphs(
     `▶️ **Version ${version.number}**${step.args ? ` with ${code(step.args.slice(0, 200))}` : ""} ${endingOf(ran, output)}`,
     output &&
@@ -48,7 +48,7 @@ export async function run(workshop: Workshop, step: StepOf<"run">): Promise<Outc
   return { kind: "shown", text, files: kept };
 }
 
-async function attachAll({ contents }: Workshop, all: Files): Promise<{ files: FileRef[]; refusal?: string }> {
+async function attachAll({ contents }: StepContext, all: Files): Promise<{ files: FileRef[]; refusal?: string }> {
   const size = [...all].reduce((sum, [, bytes]) => sum + bytes.length, 0);
   try {
     await contents.checkFits(all, size, "Its files are not attached");

@@ -2,7 +2,7 @@ import { SPEAKER_NAMES } from "../chat/platform.ts";
 import { repetitionStart, watchRepetition } from "../model/repetition.ts";
 import type { Prompt } from "../personas/prompt.ts";
 import type { Persona } from "../project/schema.ts";
-import type { Workshop } from "./workshop.ts";
+import type { StepContext } from "./context.ts";
 
 interface Manner {
   /** What of the reply so far to show. */
@@ -14,24 +14,24 @@ interface Manner {
 
 /** Has a persona write prose into the draft. One that starts to repeat itself is cut short. */
 export async function speak(
-  workshop: Pick<Workshop, "ask" | "show" | "notice">,
+  context: Pick<StepContext, "ask" | "show" | "notice">,
   persona: Persona,
   prompt: Prompt,
   manner: Manner = {},
 ): Promise<string> {
   const { display = (text) => text, isEnough, images } = manner;
   const rambles = watchRepetition();
-  const { text } = await workshop.ask({
+  const { text } = await context.ask({
     persona,
     system: prompt.system,
     user: prompt.user,
     images,
     onText(soFar) {
-      workshop.show(display(soFar));
+      context.show(display(soFar));
       return rambles(soFar) || isEnough?.(soFar) ? "stop" : undefined;
     },
   });
   const end = repetitionStart(text);
-  if (end) workshop.notice(`The ${SPEAKER_NAMES[persona]} began to repeat itself, and was cut short.`);
+  if (end) context.notice(`The ${SPEAKER_NAMES[persona]} began to repeat itself, and was cut short.`);
   return text.slice(0, end || undefined).trim();
 }

@@ -1,6 +1,7 @@
 import type { Outcome, Step, StepOf } from "../project/step.ts";
 import { amend } from "./amend.ts";
 import { code } from "./code.ts";
+import type { StepContext } from "./context.ts";
 import { fold, plan, propose, rethink } from "./plan.ts";
 import { prepare } from "./prepare.ts";
 import { publish } from "./publish.ts";
@@ -8,15 +9,14 @@ import { restore } from "./restore.ts";
 import { review, rule } from "./review.ts";
 import { run } from "./run.ts";
 import { test } from "./test.ts";
-import type { Workshop } from "./workshop.ts";
 
-type Steps = { [Kind in Step["kind"]]: (workshop: Workshop, step: StepOf<Kind>) => Promise<Outcome> };
+type Steps = { [Kind in Step["kind"]]: (context: StepContext, step: StepOf<Kind>) => Promise<Outcome> };
 
 const STEPS: Steps = { prepare, plan, fold, rethink, propose, code, amend, test, review, rule, restore, run, publish };
 
 export function runStep<Kind extends Step["kind"]>(
   step: StepOf<Kind> & { kind: Kind },
-  workshop: Workshop,
+  context: StepContext,
 ): Promise<Outcome> {
-  return STEPS[step.kind](workshop, step);
+  return STEPS[step.kind](context, step);
 }

@@ -1,7 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import { lines, some } from "../chat/markdown.ts";
+import { type NamedFile, textFiles, toBytes, toText } from "../files/files.ts";
 import { excerptOf } from "../project/diff.ts";
-import { type NamedFile, textFiles, toBytes, toText } from "../project/files.ts";
 import type { Evidence, Trial, Version } from "../project/schema.ts";
 import { isBaseline } from "../project/standing.ts";
 import type { Outcome } from "../project/step.ts";
@@ -9,31 +8,32 @@ import { isFileCase } from "../project/test-ids.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
 import { showsFaults, trialOf } from "../project/verdict.ts";
 import { unsupportedFigures } from "../recipes/figures.ts";
+import { lines, some } from "../text/markdown.ts";
 import { isManifest } from "../verify/conventions.ts";
 import { commandsOf, diffBetween, programOf } from "./baseline.ts";
+import type { StepContext } from "./context.ts";
 import { type Examined, examine } from "./examine.ts";
-import type { Workshop } from "./workshop.ts";
 
-export async function test(workshop: Workshop): Promise<Outcome> {
-  const { head, contents } = workshop;
+export async function test(context: StepContext): Promise<Outcome> {
+  const { head, contents } = context;
   const { version } = head;
   if (!version) return { kind: "shown", text: "There is no version to test yet.", files: [] };
-  const { deliverable } = await workshop.recipe(head.recipe);
-  const examined = await examine(workshop, version, head.tests, deliverable === undefined);
+  const { deliverable } = await context.recipe(head.recipe);
+  const examined = await examine(context, version, head.tests, deliverable === undefined);
   if ("packages" in examined) return { kind: "needsApproval", packages: examined.packages };
 
   const { log, pictures, rewritten } = examined;
-  tellOfOverlooked(workshop, examined);
-  const retried = examined.evidence.obstacle ? [] : await retryRivals(workshop);
-  const evidence = await withoutFlakes(workshop, version, examined.evidence, retried);
+  tellOfOverlooked(context, examined);
+  const retried = examined.evidence.obstacle ? [] : await retryRivals(context);
+  const evidence = await withoutFlakes(context, version, examined.evidence, retried);
   const canRun = deliverable && version.planRevision > 0 && !evidence.obstacle && !evidence.problem;
   const { outputs, problem } = canRun
-    ? await produce(workshop, version, deliverable)
+    ? await produce(context, version, deliverable)
     : { outputs: pictures, problem: evidence.problem };
   evidence.problem = problem;
   evidence.outputs = await contents.saveAll(new Map(outputs.map(({ name, bytes }) => [name, bytes])), "coder");
-  if (isBaseline(head)) evidence.remedy = remedyFor(workshop, examined);
-  if (head.existingWork) evidence.diff = await saveDiff(workshop);
+  if (isBaseline(head)) evidence.remedy = remedyFor(context, examined);
+  if (head.existingWork) evidence.diff = await saveDiff(context);
   const isWhole = !evidence.problem && !evidence.failed.some(isFileCase);
   return {
     kind: "tested",
@@ -48,7 +48,7 @@ export async function test(workshop: Workshop): Promise<Outcome> {
 }
 
 /** Said once for each change of the tests: the owners' own runs would go without these. */
-function tellOfOverlooked({ head, notice }: Workshop, { runApart = [] }: Examined): void {
+function tellOfOverlooked({ head, notice }: StepContext, { runApart = [] }: Examined): void {
   const written = pathsOf(head.tests.files.filter(({ owner }) => owner === "tester"));
   const overlooked = runApart.filter((path) => written.includes(path));
   if (overlooked.length === 0 || head.trials.some(({ testsRevision }) => testsRevision === head.tests.revision)) return;
@@ -56,12 +56,12 @@ function tellOfOverlooked({ head, notice }: Workshop, { runApart = [] }: Examine
 }
 
 /** What a person can do where the baseline's trouble is none that a Coder could mend. */
-function remedyFor(workshop: Workshop, { remedy, overtime }: Examined): string | undefined {
-  const { head, runSeconds } = workshop;
+function remedyFor(context: StepContext, { remedy, overtime }: Examined): string | undefined {
+  const { head, runSeconds } = context;
   const isAskedFor = pathsOf(programFiles(head)).some((path) => isManifest(path) && head.request.includes(path));
   if (!overtime || overtime.hungIn) return isAskedFor ? undefined : remedy;
   const setting =
-    commandsOf(workshop).seconds !== undefined
+    commandsOf(context).seconds !== undefined
       ? "the repository's `seconds`"
       : `\`THREADSMITH_${runSeconds.byHand === undefined ? "MAX_" : ""}RUN_SECONDS\``;
   // A runner that reports only at its end hides where it hangs, and a hang may be the very bug.
@@ -70,26 +70,26 @@ function remedyFor(workshop: Workshop, { remedy, overtime }: Examined): string |
     : `The tests need more time. The operator can raise ${setting}, or \`!test COMMAND\` can name quicker ones.`;
 }
 
-async function saveDiff(workshop: Workshop): Promise<Evidence["diff"]> {
-  const { head, contents } = workshop;
-  const diff = await diffBetween(workshop, baselineFiles(head), deliveredFiles(head));
+async function saveDiff(context: StepContext): Promise<Evidence["diff"]> {
+  const { head, contents } = context;
+  const diff = await diffBetween(context, baselineFiles(head), deliveredFiles(head));
   return diff ? { hash: (await contents.save("", toBytes(diff), "coder")).hash, excerpt: excerptOf(diff) } : undefined;
 }
 
 /** Tests that passed in the version before and now fail are run again, so that a flake undoes no work. */
 async function withoutFlakes(
-  workshop: Workshop,
+  context: StepContext,
   version: Version,
   first: Evidence,
   retried: Trial[],
 ): Promise<Evidence> {
-  const { head } = workshop;
+  const { head } = context;
   const before = head.trials.findLast((trial) => trial.version !== version.number);
   const passedBefore = new Set(
     [before, retried.find((trial) => trial.version === before?.version)].flatMap((trial) => trial?.passed ?? []),
   );
   if (first.problem || !first.failed.some(({ id }) => passedBefore.has(id))) return first;
-  const again = await examine(workshop, version, head.tests, false);
+  const again = await examine(context, version, head.tests, false);
   const passesNow = new Set("evidence" in again ? again.evidence.passed : []);
   const flaky = first.failed.map(({ id }) => id).filter((id) => passedBefore.has(id) && passesNow.has(id));
   if (flaky.length === 0) return first;
@@ -103,12 +103,12 @@ async function withoutFlakes(
 
 /** Has the program write its recipe's report, every figure of which must come from that run. */
 async function produce(
-  workshop: Workshop,
+  context: StepContext,
   version: Version,
   deliverable: string,
 ): Promise<{ outputs: NamedFile[]; problem?: string }> {
-  const program = await programOf(workshop, version.files);
-  const ran = await workshop.verifier.run({ ...program, args: [] }, workshop.signal);
+  const program = await programOf(context, version.files);
+  const ran = await context.verifier.run({ ...program, args: [] }, context.signal);
   if (ran.kind !== "ran") return { outputs: [], problem: `The program could not be run to write ${deliverable}.` };
   const outputs = [...ran.written].map(([name, bytes]) => ({ name, bytes }));
   const report = toText(ran.written.get(deliverable) ?? new Uint8Array());
@@ -122,20 +122,20 @@ async function produce(
       ),
     };
   }
-  const source = [...textFiles(await workshop.contents.read(version.files)).values()].join("\n");
-  const invented = unsupportedFigures(report, ran.stdout, source, lines(workshop.head.request, workshop.head.brief));
+  const source = [...textFiles(await context.contents.read(version.files)).values()].join("\n");
+  const invented = unsupportedFigures(report, ran.stdout, source, lines(context.head.request, context.head.brief));
   const problem = `No run produced these figures in ${deliverable}: ${invented.join(", ")}. Compute and print each one.`;
   return { outputs, problem: invented.length > 0 ? problem : undefined };
 }
 
 /** Versions are compared on the current tests, so those tried on older ones are run again. */
-async function retryRivals(workshop: Workshop): Promise<Trial[]> {
-  const { head, contents } = workshop;
+async function retryRivals(context: StepContext): Promise<Trial[]> {
+  const { head, contents } = context;
   const rivals = head.trials.filter((trial) => trial.version !== head.version?.number).slice(head.loop ? 0 : -1);
   const retried: Trial[] = [];
   for (const trial of rivals.filter(({ testsRevision }) => testsRevision !== head.tests.revision)) {
     const version = await contents.version(head.history, trial.version);
-    const examined = version && (await examine(workshop, version, head.tests, false));
+    const examined = version && (await examine(context, version, head.tests, false));
     if (version && examined && "evidence" in examined) retried.push(trialOf(version, examined.evidence));
   }
   return retried;

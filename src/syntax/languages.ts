@@ -1,4 +1,4 @@
-export interface Language {
+export interface Grammar {
   name: "Python" | "JavaScript" | "TypeScript" | "Go" | "Rust" | "Java";
   /** The tag of a Markdown fence. */
   fence: string;
@@ -9,7 +9,7 @@ export interface Language {
   extensions: readonly string[];
 }
 
-const LANGUAGES: readonly Language[] = [
+const LANGUAGES: readonly Grammar[] = [
   { name: "Python", fence: "python", comment: "#", grammar: "python", extensions: ["py", "pyi", "pyw"] },
   {
     name: "JavaScript",
@@ -30,7 +30,7 @@ export function extensionOf(path: string): string {
   return /\.([^./]+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
 }
 
-export function languageOf(path: string): Language | undefined {
+export function languageOf(path: string): Grammar | undefined {
   const extension = extensionOf(path);
   return LANGUAGES.find((language) => language.extensions.includes(extension));
 }

@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import { pace } from "../pace.ts";
-import type { Language } from "./languages.ts";
+import type { Grammar } from "./languages.ts";
 
 export type SyntaxNode = TreeSitter.Node;
 
@@ -40,7 +40,7 @@ async function parseInTime(parser: TreeSitter.Parser, text: string): Promise<Tre
 }
 
 /** A tree lives in WebAssembly memory and is freed when `read` returns, so no node may outlive it. */
-export async function withTree<T>(language: Language, text: string, read: (root: SyntaxNode) => T): Promise<T> {
+export async function withTree<T>(language: Grammar, text: string, read: (root: SyntaxNode) => T): Promise<T> {
   const grammar = grammars.get(language.grammar) ?? loadGrammar(language.grammar);
   grammars.set(language.grammar, grammar);
   const parser = (await grammar)();

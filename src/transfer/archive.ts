@@ -1,4 +1,4 @@
-import type { Files, Modes } from "../project/files.ts";
+import type { Files, Modes } from "../files/files.ts";
 
 /** A project's whole history with its contents, apart from any store. */
 export interface Archive {

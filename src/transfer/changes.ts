@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import type { Mode } from "../project/files.ts";
+import type { Mode } from "../files/files.ts";
 import type { Archive, ArchivedVersion } from "./archive.ts";
 import { sameBytes } from "./intake.ts";
 
 /** A side is undefined where the file does not exist. */
-export interface Change {
+export interface FileChange {
   path: string;
   before: Uint8Array | undefined;
   after: Uint8Array | undefined;
@@ -12,15 +12,15 @@ export interface Change {
   mode: Mode | undefined;
 }
 
-export interface Step {
+export interface VersionChanges {
   version: ArchivedVersion;
-  changes: Change[];
+  changes: FileChange[];
 }
 
 export const AUTHOR = { name: "Threadsmith", email: "threadsmith@localhost" };
 
 /** Each version with its difference from the one before. */
-export function stepsOf({ versions }: Archive): Step[] {
+export function changesOf({ versions }: Archive): VersionChanges[] {
   return versions.map((version, index) => ({
     version,
     changes: changesBetween(versions[index - 1], version),
@@ -53,7 +53,7 @@ export function blobId(bytes: Uint8Array): string {
 }
 
 /** Removals come first, so that a file can give way to a folder of the same name. */
-function changesBetween(old: ArchivedVersion | undefined, { files, modes }: ArchivedVersion): Change[] {
+function changesBetween(old: ArchivedVersion | undefined, { files, modes }: ArchivedVersion): FileChange[] {
   const removed = [...(old?.files.keys() ?? [])].filter((path) => !files.has(path));
   return [...removed.sort(), ...[...files.keys()].sort()]
     .map((path) => ({

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import git, { type TreeEntry } from "isomorphic-git";
 import { Refusal } from "../errors.ts";
-import { AUTHOR, blobId, type Change, gitMode } from "./changes.ts";
+import { AUTHOR, blobId, type FileChange, gitMode } from "./changes.ts";
 import { withoutStandIn } from "./stand-ins.ts";
 
 /** A repository on disk, in the form that every isomorphic-git call takes. */
@@ -13,7 +13,7 @@ export interface LocalRepo {
 
 interface Draft {
   parent: string | undefined;
-  changes: Change[];
+  changes: FileChange[];
   message: string;
   at: number;
 }
@@ -37,7 +37,7 @@ export async function writeCommit(repo: LocalRepo, { parent, changes, message, a
 }
 
 /** The entries of the folder `depth` levels down, once the changes below it are made. */
-async function changeTree(repo: LocalRepo, oid: string | undefined, changes: Change[], depth: number) {
+async function changeTree(repo: LocalRepo, oid: string | undefined, changes: FileChange[], depth: number) {
   const existing = oid ? (await git.readTree({ ...repo, oid })).tree : [];
   const entries = new Map(existing.map((entry) => [entry.path, entry]));
   for (const [key, group] of groupByChild(changes, depth)) {
@@ -50,11 +50,11 @@ async function changeTree(repo: LocalRepo, oid: string | undefined, changes: Cha
   return [...entries.values()];
 }
 
-type Group = [Change, ...Change[]];
+type Group = [FileChange, ...FileChange[]];
 type Contents = Omit<TreeEntry, "path"> | undefined;
 
 /** A folder's key ends in a slash. The order is kept, so removals still come first. */
-function groupByChild(changes: Change[], depth: number): Map<string, Group> {
+function groupByChild(changes: FileChange[], depth: number): Map<string, Group> {
   const groups = new Map<string, Group>();
   for (const change of changes) {
     const parts = change.path.split("/");
@@ -91,7 +91,7 @@ async function changeFile(repo: LocalRepo, old: TreeEntry | undefined, [change]:
   return { type: "blob", mode, oid: await git.writeBlob({ ...repo, blob }) };
 }
 
-function inTheWay({ path }: Change): Refusal {
+function inTheWay({ path }: FileChange): Refusal {
   return new Refusal(
     `${path} would replace a file, link or submodule of the repository that the project never saw. ` +
       "Take the files as a zip, and merge them by hand.",

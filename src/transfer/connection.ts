@@ -1,6 +1,6 @@
 import { Errors, type HttpClient } from "isomorphic-git";
 import { messageOf, Refusal } from "../errors.ts";
-import { formatBytes, LIMITS } from "../project/limits.ts";
+import { formatBytes, LIMITS } from "../files/limits.ts";
 import type { Repository } from "./repositories.ts";
 
 // More than a project may hold, because files that will be left out are downloaded too.

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { Refusal } from "../errors.ts";
-import type { Files } from "../project/files.ts";
+import type { Files } from "../files/files.ts";
 
 /** Turns the system's complaint about a path into one for people. */
 export function explainDiskError(cause: unknown): unknown {

@@ -1,7 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../errors.ts";
-import { checkName, nameFromRequest } from "../project/names.ts";
+import { checkName, nameFromRequest } from "../files/names.ts";
 import type { Archive } from "./archive.ts";
 import { explainDiskErrors, fillNewFolder, writeFiles } from "./disk.ts";
 import { layOut } from "./layout.ts";

@@ -2,9 +2,9 @@ import { readdir, readFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import git from "isomorphic-git";
 import { Refusal } from "../errors.ts";
-import { LIMITS } from "../project/limits.ts";
+import { LIMITS } from "../files/limits.ts";
 import type { Archive } from "./archive.ts";
-import { commitBody, commitSubject, stepsOf } from "./changes.ts";
+import { changesOf, commitBody, commitSubject } from "./changes.ts";
 import { initRepo, writeCommit } from "./commits.ts";
 import { fillNewFolder, inScratchFolder } from "./disk.ts";
 import { zip } from "./zip.ts";
@@ -37,7 +37,7 @@ export async function zipGit(archive: Archive): Promise<Uint8Array> {
 async function buildRepository(archive: Archive, dir: string): Promise<void> {
   const repo = await initRepo(dir);
   let tip: string | undefined;
-  for (const { version, changes } of stepsOf(archive)) {
+  for (const { version, changes } of changesOf(archive)) {
     const message = `${commitSubject(version)}\n\n${commitBody(version)}`;
     tip = await writeCommit(repo, { parent: tip, changes, message, at: version.at });
   }

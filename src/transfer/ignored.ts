@@ -1,6 +1,6 @@
 import ignore, { type Ignore } from "ignore";
-import { figure } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
+import { figure } from "../text/markdown.ts";
 
 export const GITIGNORE = ".gitignore";
 /** The time to match a pattern grows as a power of this. */

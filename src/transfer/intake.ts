@@ -1,11 +1,11 @@
-import { figure } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
+import type { Files, Mode, Modes } from "../files/files.ts";
+import { LazyFiles } from "../files/lazy-files.ts";
+import { formatBytes, LIMITS } from "../files/limits.ts";
+import { type Unreadable, whyUnreadable } from "../files/unreadable.ts";
 import { pace } from "../pace.ts";
-import type { Files, Mode, Modes } from "../project/files.ts";
-import { formatBytes, LIMITS } from "../project/limits.ts";
-import { type Unreadable, whyUnreadable } from "../project/unreadable.ts";
-import { languageOf } from "../verify/languages/table.ts";
-import { LazyFiles } from "./lazy-files.ts";
+import { figure } from "../text/markdown.ts";
+import { languageOf } from "../verify/languages.ts";
 import { STRAY_LINK, strayLinks } from "./links.ts";
 import { checkFolders, isProjectPath } from "./paths.ts";
 import { remarksOn, remarksOnSubmodules } from "./remarks.ts";
@@ -21,7 +21,7 @@ export interface Upload {
 }
 
 /** A file on offer. It is read only if it is wanted and within the limits. */
-export interface Entry {
+export interface OfferedFile {
   path: string;
   size: number;
   mode?: Mode;
@@ -31,7 +31,7 @@ export interface Entry {
 
 /** What a source offers, and what it has already passed over. */
 export interface Found {
-  entries: Entry[];
+  entries: OfferedFile[];
   leftOut: string[];
   submodules?: string[];
 }
@@ -39,7 +39,7 @@ export interface Found {
 /** The one gate for files from outside, whether from a message, a zip, a folder or a repository. */
 export async function admit(sources: Found[]): Promise<Upload> {
   const leftOut = new Set(sources.flatMap((source) => source.leftOut));
-  const wanted: Entry[] = [];
+  const wanted: OfferedFile[] = [];
   const count = limitChecker();
   for (const entry of sources.flatMap(({ entries }) => entries)) {
     await pace();
@@ -52,7 +52,7 @@ export async function admit(sources: Found[]): Promise<Upload> {
     wanted.push(entry);
   }
 
-  const readers = new Map<string, Entry["read"]>();
+  const readers = new Map<string, OfferedFile["read"]>();
   const modes = new Map<string, Mode>();
   const unreadable = new Map<string, Unreadable>();
   for (const { path, mode, tracked, read } of wanted) {
@@ -99,7 +99,7 @@ export function joinUploads(uploads: Upload[]): Upload {
   };
 }
 
-type Sized = Pick<Entry, "path" | "size" | "mode">;
+type Sized = Pick<OfferedFile, "path" | "size" | "mode">;
 
 /** Counts files one by one, and refuses the first that passes a limit. */
 export function limitChecker(): (file: Sized) => void {

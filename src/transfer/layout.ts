@@ -1,7 +1,7 @@
-import { type Files, toBytes } from "../project/files.ts";
-import { versionedName } from "../project/names.ts";
+import { type Files, toBytes } from "../files/files.ts";
+import { versionedName } from "../files/names.ts";
 import type { Archive } from "./archive.ts";
-import { type Step, stepsOf } from "./changes.ts";
+import { changesOf, type VersionChanges } from "./changes.ts";
 import { MANIFEST_NAME, type Manifest, type Stored, sha256 } from "./manifest.ts";
 import { foldersOf } from "./paths.ts";
 
@@ -28,12 +28,12 @@ export function layOut(archive: Archive): Files {
       .toReversed()
       .map(({ text, ...review }) => ({ ...review, ...store(`comments_v${review.version}.txt`, toBytes(text)) }))
       .toReversed(),
-    versions: stepsOf(archive).map((step) => describeVersion(step, store)),
+    versions: changesOf(archive).map((step) => describeVersion(step, store)),
   };
   return files.set(manifestName, toBytes(`${JSON.stringify(manifest, null, 2)}\n`));
 }
 
-function describeVersion({ version, changes }: Step, store: Store): Manifest["versions"][number] {
+function describeVersion({ version, changes }: VersionChanges, store: Store): Manifest["versions"][number] {
   const { files: _, modes: _modes, owners, ...facts } = version;
   return {
     ...facts,

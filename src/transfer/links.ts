@@ -1,4 +1,4 @@
-import { type Files, type Modes, toText } from "../project/files.ts";
+import { type Files, type Modes, toText } from "../files/files.ts";
 
 export const STRAY_LINK = "a link that does not stay inside the project";
 

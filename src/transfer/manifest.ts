@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Refusal } from "../errors.ts";
-import { parseJson } from "./json.ts";
+import { parseJson } from "../text/json.ts";
 import { isProjectPath } from "./paths.ts";
 
 export const MANIFEST_NAME = "threadsmith.json";

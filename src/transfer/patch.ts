@@ -1,18 +1,18 @@
 import { deflateSync } from "node:zlib";
 import { createTwoFilesPatch, OMIT_HEADERS } from "diff";
 import { Refusal } from "../errors.ts";
-import { toText } from "../project/files.ts";
+import { toText } from "../files/files.ts";
 import type { Archive } from "./archive.ts";
 import {
   AUTHOR,
   blobId,
-  type Change,
+  changesOf,
   commitBody,
   commitSubject,
+  type FileChange,
   gitMode,
   isOriginal,
-  type Step,
-  stepsOf,
+  type VersionChanges,
 } from "./changes.ts";
 import { sameBytes } from "./intake.ts";
 
@@ -25,12 +25,12 @@ const LINE_LENGTHS = BASE85.slice(10, 62);
 
 /** A mailbox for `git am`, to apply on the original files if there were any, and else on an empty repository. */
 export function formatPatch(archive: Archive): string {
-  const steps = stepsOf(archive).filter(({ version, changes }) => !isOriginal(version) && changes.length > 0);
+  const steps = changesOf(archive).filter(({ version, changes }) => !isOriginal(version) && changes.length > 0);
   if (steps.length === 0) throw new Refusal(`${archive.name} has no changes yet. Let the Coder write a version first.`);
   return steps.map((step, index) => mail(step, `[PATCH ${index + 1}/${steps.length}]`)).join("\n");
 }
 
-function mail({ version, changes }: Step, tag: string): string {
+function mail({ version, changes }: VersionChanges, tag: string): string {
   return [
     `From ${NO_BLOB} Mon Sep 17 00:00:00 2001`,
     `From: ${AUTHOR.name} <${AUTHOR.email}>`,
@@ -48,7 +48,7 @@ function headerText(text: string): string {
   return /[^ -~]|=\?/.test(text) ? `=?UTF-8?B?${Buffer.from(text).toString("base64")}?=` : text;
 }
 
-function fileDiff(change: Change): string {
+function fileDiff(change: FileChange): string {
   const { path, before, after, modeBefore, mode } = change;
   // To git, a link and a file are different things, and one cannot be edited into the other.
   if (before && after && (modeBefore === "link") !== (mode === "link")) {

@@ -1,6 +1,6 @@
-import { code, some } from "../chat/markdown.ts";
-import { type Files, toText } from "../project/files.ts";
-import type { Unreadable } from "../project/unreadable.ts";
+import { type Files, toText } from "../files/files.ts";
+import type { Unreadable } from "../files/unreadable.ts";
+import { code, some } from "../text/markdown.ts";
 import { foldersOf } from "./paths.ts";
 
 const EXPLAINED_FILES = 3;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import git, { Errors } from "isomorphic-git";
 import { Refusal } from "../errors.ts";
 import type { Archive } from "./archive.ts";
-import { commitSubject, isOriginal, modeFromGit, stepsOf } from "./changes.ts";
+import { changesOf, commitSubject, isOriginal, modeFromGit } from "./changes.ts";
 import { initRepo, type LocalRepo, writeCommit } from "./commits.ts";
 import { type Connection, connect } from "./connection.ts";
 import { inScratchFolder } from "./disk.ts";
@@ -98,7 +98,7 @@ async function fetchBase(dir: string, connection: Connection, { repository, comm
 async function commitVersions(repo: LocalRepo, archive: Archive, base: string): Promise<string[]> {
   const treeOf = async (oid: string) => (await git.readCommit({ ...repo, oid })).commit.tree;
   const commits: string[] = [];
-  for (const { version, changes } of stepsOf(archive)) {
+  for (const { version, changes } of changesOf(archive)) {
     // The original is laid over the base, from which it differs only by files that came with the request.
     const original = isOriginal(version);
     const commit = await writeCommit(repo, {

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { z } from "zod";
 import type { Person } from "../chat/platform.ts";
 import { messageOf, Refusal, SetupError } from "../errors.ts";
-import { parseJson } from "./json.ts";
+import { parseJson } from "../text/json.ts";
 
 const ANYONE = "*";
 const ENCRYPTED_OR_LOCAL = /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/i;

@@ -1,8 +1,8 @@
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../errors.ts";
-import { type Mode, modesOf } from "../project/files.ts";
-import { LIMITS } from "../project/limits.ts";
+import { type Mode, modesOf } from "../files/files.ts";
+import { LIMITS } from "../files/limits.ts";
 import type { Archive, ArchivedVersion } from "./archive.ts";
 import { checkLimits } from "./intake.ts";
 import { STRAY_LINK, strayLinks } from "./links.ts";

@@ -1,8 +1,8 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { Refusal } from "../errors.ts";
-import { toText } from "../project/files.ts";
-import { formatBytes, LIMITS } from "../project/limits.ts";
+import { toText } from "../files/files.ts";
+import { formatBytes, LIMITS } from "../files/limits.ts";
 import type { Archive } from "./archive.ts";
 
 export interface Imported {

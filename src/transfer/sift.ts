@@ -1,9 +1,9 @@
-import { figure } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
+import { LIMITS } from "../files/limits.ts";
 import { pace } from "../pace.ts";
-import { LIMITS } from "../project/limits.ts";
+import { figure } from "../text/markdown.ts";
 import { GITIGNORE, IgnoreRules } from "./ignored.ts";
-import { type Entry, type Found, limitChecker } from "./intake.ts";
+import { type Found, limitChecker, type OfferedFile } from "./intake.ts";
 import { parentOf } from "./paths.ts";
 import { MARKERS, type Tracked, whyUnwanted } from "./unwanted.ts";
 
@@ -13,7 +13,7 @@ export const IGNORED = `in ${GITIGNORE}`;
 const LONGEST_MS = 120_000;
 
 /** Passes over what is unwanted or ignored in a flat list of files, such as a zip's, and reads none of that. */
-export async function sift(entries: Entry[], tracked: Tracked, { gitignore = !tracked } = {}): Promise<Found> {
+export async function sift(entries: OfferedFile[], tracked: Tracked, { gitignore = !tracked } = {}): Promise<Found> {
   const byPath = new Map(entries.map((entry) => [entry.path, entry]));
   const leftOut = new Set<string>();
   const countRead = limitChecker();
@@ -49,7 +49,7 @@ export async function sift(entries: Entry[], tracked: Tracked, { gitignore = !tr
     return folders.get(folder);
   }
 
-  const wanted: Entry[] = [];
+  const wanted: OfferedFile[] = [];
   for (const entry of entries) {
     const rules = await rulesIn(parentOf(entry.path));
     await pace();

@@ -1,7 +1,7 @@
 import { applyPatch, structuredPatch } from "diff";
 import { Refusal } from "../errors.ts";
-import { toBytes, toText } from "../project/files.ts";
-import { isLfsPointer } from "../project/unreadable.ts";
+import { toBytes, toText } from "../files/files.ts";
+import { isLfsPointer } from "../files/unreadable.ts";
 import { MASK } from "../secrets/mask.ts";
 import { sha256 } from "./manifest.ts";
 

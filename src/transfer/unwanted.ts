@@ -29,7 +29,11 @@ const UNWANTED_NAMES: [RegExp, string, Exception][] = [
   [/^\.(git|hg|svn)$/i, "version control", never],
   [/^node_modules$/i, "installed packages", isOwnPackage],
   [/^(__MACOSX|\.DS_Store|\._.+|Thumbs\.db|desktop\.ini|~\$.+|\.~lock\..+#)$/i, "system clutter", isCommittedFixture],
-  [/^(__pycache__|\.(pytest_|mypy_|ruff_|parcel-)?cache|\.ipynb_checkpoints|.+\.pyc)$/i, "a cache", isCommittedFixture],
+  [
+    /^(__pycache__|\.(pytest_|mypy_|ruff_|screened-)?cache|\.ipynb_checkpoints|.+\.pyc)$/i,
+    "a cache",
+    isCommittedFixture,
+  ],
   [/^(\.?venv|\.tox|\.nox)$/i, VIRTUAL_ENVIRONMENT, isOwnPackage],
   [/^(?!.*(example|sample|template))(\.env([.-].+)?|.+\.env)$/i, SECRET, isTestSetting],
   [/^\.(envrc|ssh|aws|gnupg|netrc|pypirc|pgpass|git-credentials)$/i, SECRET, isCommittedFixture],

@@ -1,13 +1,13 @@
 import { crc32, inflateRawSync } from "node:zlib";
 import yauzl from "yauzl";
-import { figure } from "../chat/markdown.ts";
 import { Refusal } from "../errors.ts";
-import type { Mode, NamedFile } from "../project/files.ts";
-import { LIMITS } from "../project/limits.ts";
-import type { Entry } from "./intake.ts";
+import type { Mode, NamedFile } from "../files/files.ts";
+import { LIMITS } from "../files/limits.ts";
+import { figure } from "../text/markdown.ts";
+import type { OfferedFile } from "./intake.ts";
 
 export interface OpenZip {
-  entries: Entry[];
+  entries: OfferedFile[];
   /** With its folders. */
   listed: number;
   isFromGit: boolean;
@@ -27,7 +27,7 @@ export async function openZip({ name, bytes }: NamedFile, mostEntries: number = 
         `With ${name}, that is more than the ${figure(LIMITS.zipEntries)} entries that the zips of one message may hold. Zip only the files that the work needs.`,
       );
     }
-    const entries: Entry[] = [];
+    const entries: OfferedFile[] = [];
     let packed = 0;
     for await (const entry of archive.eachEntry()) {
       packed += entry.compressedSize;
@@ -43,7 +43,7 @@ export async function openZip({ name, bytes }: NamedFile, mostEntries: number = 
 }
 
 /** Keeps only numbers of the library's entry, which is ten times as large. */
-function entryAt(path: string, entry: yauzl.Entry, zip: Buffer, zipName: string): Entry {
+function entryAt(path: string, entry: yauzl.Entry, zip: Buffer, zipName: string): OfferedFile {
   const { relativeOffsetOfLocalHeader: at, compressedSize, uncompressedSize: size, crc32: checksum } = entry;
   const [isEncrypted, isStored] = [entry.isEncrypted(), entry.compressionMethod === 0];
   function read(): Uint8Array {

@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { readFile, realpath, stat } from "node:fs/promises";
 import { basename, join, posix, resolve, win32 } from "node:path";
 import { Refusal } from "../errors.ts";
-import { modesOf, type NamedFile } from "../project/files.ts";
-import { formatBytes, LIMITS } from "../project/limits.ts";
+import { modesOf, type NamedFile } from "../files/files.ts";
+import { LazyFiles } from "../files/lazy-files.ts";
+import { formatBytes, LIMITS } from "../files/limits.ts";
 import { explainDiskErrors } from "./disk.ts";
-import { admit, type Entry, type Found, type Upload } from "./intake.ts";
-import { LazyFiles } from "./lazy-files.ts";
+import { admit, type Found, type OfferedFile, type Upload } from "./intake.ts";
 import { STRAY_LINK, strayLinks } from "./links.ts";
 import { sift } from "./sift.ts";
 import { unwantedPart } from "./unwanted.ts";
@@ -54,7 +54,7 @@ function isZip(name: string): boolean {
 }
 
 /** Files that a person picked one by one are meant, whatever a .gitignore among them says. */
-function siftNamed(entries: Entry[]): Promise<Found> {
+function siftNamed(entries: OfferedFile[]): Promise<Found> {
   return sift(entries, undefined, { gitignore: false });
 }
 
@@ -80,7 +80,7 @@ function relativePath(raw: string, source: string): string {
 }
 
 /** Clutter beside the top folder, such as __MACOSX, does not count. */
-function withoutTopFolder(entries: Entry[]): Entry[] {
+function withoutTopFolder(entries: OfferedFile[]): OfferedFile[] {
   const tops = new Set(entries.map(({ path }) => path.replace(/\/.*/s, "/")));
   const top = [...tops].find((name) => !unwantedPart(name));
   if (!top?.endsWith("/") || [...tops].some((name) => name !== top && !unwantedPart(name))) return entries;

@@ -3,7 +3,7 @@ import { dirname, join, relative, sep } from "node:path";
 import { pace } from "../pace.ts";
 import { explainDiskError } from "./disk.ts";
 import { GITIGNORE, IgnoreRules } from "./ignored.ts";
-import { checkLimits, type Entry, type Found, limitChecker } from "./intake.ts";
+import { checkLimits, type Found, limitChecker, type OfferedFile } from "./intake.ts";
 import { foldersOf } from "./paths.ts";
 import { IGNORED } from "./sift.ts";
 import { MARKERS, whyUnwanted } from "./unwanted.ts";
@@ -64,7 +64,7 @@ async function surroundingsOf(dir: string): Promise<{ root: string; start: strin
   return { root, start: `${path}/`, scope };
 }
 
-export function entryOnDisk(location: string, path: string): Entry {
+export function entryOnDisk(location: string, path: string): OfferedFile {
   const stats = lstatSync(location);
   if (stats.isSymbolicLink()) {
     const target = new Uint8Array(readlinkSync(location, "buffer"));

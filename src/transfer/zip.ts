@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import yazl from "yazl";
-import type { Files, Mode, Modes } from "../project/files.ts";
+import type { Files, Mode, Modes } from "../files/files.ts";
 
 export interface Packed {
   path: string;

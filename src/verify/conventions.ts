@@ -1,7 +1,7 @@
-import type { FileTree } from "../project/file-tree.ts";
-import { type Files, toBytes } from "../project/files.ts";
-import { LANGUAGES, languageOf } from "./languages/table.ts";
-import { basename, stemOf } from "./paths.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import { type Files, toBytes } from "../files/files.ts";
+import { basename, stemOf } from "../files/paths.ts";
+import { LANGUAGES, languageOf } from "./languages.ts";
 
 const TEST_HELPER = /(^|\/)((tests?|__tests__|__mocks__|__snapshots__|testdata)\/|conftest\.py$)/;
 const TEST_DATA = /(^|\/)(fixtures|testdata|node_modules)\//;
@@ -19,15 +19,15 @@ export function isTestFile(path: string): boolean {
 
 /** Files whose only job is to configure or replace a test runner. */
 export function isRunnerConfig(path: string): boolean {
-  return LANGUAGES.some((language) => language.runnerConfig.test(path));
+  return LANGUAGES.some((language) => language.runnerConfig?.test(path));
 }
 
 export function isManifest(path: string): boolean {
-  return LANGUAGES.some((language) => language.manifest.test(path));
+  return LANGUAGES.some((language) => language.manifest?.test(path));
 }
 
 export function isLockFile(path: string): boolean {
-  return LANGUAGES.some((language) => language.lockFile.test(path));
+  return LANGUAGES.some((language) => language.lockFile?.test(path));
 }
 
 /** The file that starts a program: the one `named` if it is there, else the likeliest, else `named` still. */
@@ -36,7 +36,7 @@ export function findEntry(paths: readonly string[], named?: string): string | un
   const manifests = paths.filter((path) => !path.includes("/") && isManifest(path));
   // A stray script or page is not what a package in another language starts at.
   const isForeign = (path: string) =>
-    manifests.length > 0 && !manifests.some((each) => languageOf(path)?.manifest.test(each));
+    manifests.length > 0 && !manifests.some((each) => languageOf(path)?.manifest?.test(each));
   const sources = paths
     .filter((path) => languageOf(path) && !isTestFile(path) && !isRunnerConfig(path) && !NEVER_AN_ENTRY.test(path))
     .map((path) => ({ path, rank: unlikeliness(path) + (isForeign(path) ? 1e7 : 0) }))
@@ -79,4 +79,8 @@ export function emptyProgram(paths: string[], tests = ""): Files {
   // An empty manifest is a broken one, and the runners do without.
   const sources = paths.filter((path) => languageOf(path) || path.endsWith(".css"));
   return new Map(sources.map((path) => [path, toBytes(languageOf(path)?.emptySource?.(path, entry, tests) ?? "")]));
+}
+
+export function isByProduct(path: string): boolean {
+  return LANGUAGES.some((language) => language.byProducts?.test(path));
 }

@@ -1,9 +1,9 @@
-import type { FileTree } from "../project/file-tree.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Ecosystem } from "./packages/ecosystem.ts";
-import type { Sandbox } from "./sandbox/sandbox.ts";
 
 /** A program as it is laid out in the sandbox. */
-export interface Workspace {
+export interface Layout {
   files: FileTree;
   /** What the manager brought. Its settings apply as they are, and a model's changes to them are left out. */
   baseline: FileTree;
@@ -21,7 +21,7 @@ export interface Workspace {
 }
 
 /** A workspace as one language leaves it, with the shell commands that the baseline's owners use for that language. */
-export interface Prepared extends Workspace {
+export interface Prepared extends Layout {
   /** Runs offline, before the tests and before a start. */
   build?: string;
   /** Runs the whole suite. Without one, `scripts.test` gets every test file. */
@@ -30,15 +30,15 @@ export interface Prepared extends Workspace {
   fault?: string;
 }
 
-export interface Tools {
+export interface Facilities {
   sandbox: Sandbox;
   cacheDir: string;
 }
 
-/** Shell commands. `$RUNNER` is the folder src/verify/harness, and `$ENTRY` the file that starts the program. */
+/** Shell commands. `$RUNNER` is the folder src/verify, and `$ENTRY` the file that starts the program. */
 export interface Scripts {
   /** Runs first, in the same shell as the others. */
-  setup: string;
+  setup?: string;
   /** The syntax or compile check, of the `sources` in the file `$LAYOUT`. What it prints on failure is the problem. */
   check: string;
   /** Runs the test files `"$@"`, also those that the baseline's settings pass over. */
@@ -47,7 +47,20 @@ export interface Scripts {
   start: string;
 }
 
+export interface Toolchain {
+  /** A shell command that succeeds where the toolchain is present, and what to install where it is not. */
+  probe: string;
+  install: string;
+  /** Its Debian packages, for a container's image. */
+  debian: string[];
+  /** A command that prints its folder, for one that may be installed outside /usr. */
+  root?: [program: string, ...args: string[]];
+}
+
+/** All that the product knows of one language. Each has a folder here, and a place in languages.ts. */
 export interface Language {
+  /** As people call it. */
+  name: string;
   extensions: string[];
   /** What the file that starts a program is usually called, likeliest first. */
   entryNames: string[];
@@ -58,18 +71,19 @@ export interface Language {
   /** Matches a source that plainly holds a test, and so must show in the report. */
   declaresTest?: RegExp;
   /** Files whose only job is to configure or replace the runner. */
-  runnerConfig: RegExp;
+  runnerConfig?: RegExp;
   /** Files that name packages, which the Coder may change, and those that pin them, which follow by themselves. */
-  manifest: RegExp;
-  lockFile: RegExp;
-  packages(): Promise<Ecosystem>;
-  /** A shell command that succeeds where the toolchain is present, and what to install where it is not. */
-  toolchain: { probe: string; install: string };
+  manifest?: RegExp;
+  lockFile?: RegExp;
+  packages?(): Promise<Ecosystem>;
+  toolchain: Toolchain;
+  /** What its tools leave in the project's folder, which is no output of the program. */
+  byProducts?: RegExp;
   memoryMb?: number;
   diskMb?: number;
   scripts: Scripts;
   /** Fills in what the toolchain needs, and undoes a model's changes to the runner's settings in manifests. */
-  prepare(workspace: Workspace, tools: Tools, signal: AbortSignal): Promise<Prepared>;
+  prepare?(workspace: Layout, tools: Facilities, signal: AbortSignal): Promise<Prepared>;
   /** What a program with these sources shows, if anything. */
   shows?(sources: string[]): "window" | "chart" | "page" | undefined;
   runHint(entry: string, paths: string[]): string;

@@ -1,14 +1,14 @@
-import type { Files, NamedFile } from "../project/files.ts";
+import type { Files, NamedFile } from "../files/files.ts";
+import { basename, shellWord } from "../files/paths.ts";
+import type { Sandbox, SandboxJob, SandboxResult } from "../sandbox/sandbox.ts";
+import { isByProduct } from "./conventions.ts";
 import type { Language } from "./language.ts";
 import { firstLines, lastLines } from "./output.ts";
-import { basename, shellWord } from "./paths.ts";
-import type { Sandbox, SandboxJob, SandboxResult } from "./sandbox/sandbox.ts";
 import { failureOf, type Stage, shellJob } from "./script.ts";
 import type { ProgramRun, RunJob } from "./verifier.ts";
 
 const MOST_PICTURES = 4;
 const PICTURE = /\.(png|jpe?g)$/i;
-const BY_PRODUCT = /(^|\/)(\.yarn\/install-state\.gz|yarn\.lock)$|^(node_modules\/|go\.(mod|sum)$|Cargo\.lock$)/;
 const WAITED_FOR_INPUT = /^EOFError\b/m;
 /** The errors of a program that was started without its arguments, input, key or network. */
 const LACKS_INPUT =
@@ -16,7 +16,7 @@ const LACKS_INPUT =
 
 function startJob(stage: Stage, language: Language, args: string[]): SandboxJob {
   const { start } = language.scripts;
-  const watched = `python3 -B -E "$RUNNER/display/watch.py" sh -c ${shellWord(start)} sh "$@"`;
+  const watched = `python3 -B -E "$RUNNER/harness/display/watch.py" sh -c ${shellWord(start)} sh "$@"`;
   return shellJob(stage, [stage.shows === "window" ? watched : start], args);
 }
 
@@ -65,8 +65,8 @@ export async function runProgram(
       result.exceeded?.reason ??
       (unbuilt === undefined ? undefined : "The build failed.") ??
       (waited ? "The program asked for more input than it was given." : undefined),
-    written: new Map([...result.written].filter(([path]) => !BY_PRODUCT.test(path))),
-    skipped: result.skipped.filter((note) => !BY_PRODUCT.test(note)),
+    written: new Map([...result.written].filter(([path]) => !isByProduct(path))),
+    skipped: result.skipped.filter((note) => !isByProduct(note)),
     unnamed: result.unnamed,
     pictures: picturesIn(result.out).slice(0, MOST_PICTURES),
   };

@@ -1,12 +1,12 @@
 import { assetPath } from "../assets.ts";
-import type { Language, Workspace } from "./language.ts";
-import { shellWord } from "./paths.ts";
-import type { SandboxJob, SandboxResult } from "./sandbox/sandbox.ts";
+import { shellWord } from "../files/paths.ts";
+import type { SandboxJob, SandboxResult } from "../sandbox/sandbox.ts";
+import type { Language, Layout } from "./language.ts";
 
-export const RUNNER = assetPath("src", "verify", "harness");
+export const RUNNER = assetPath("src", "verify");
 
 /** A workspace with its packages lent and its languages' preparations made. */
-export interface Stage extends Workspace {
+export interface Stage extends Layout {
   /** The entry's, if it is a known one. */
   language: Language | undefined;
   /** That one and the tests'. */
@@ -23,9 +23,9 @@ export interface Stage extends Workspace {
 /** A job that runs these lines of shell, after the set-up of each language, of a display if one is needed, and the build. */
 export function shellJob(stage: Stage, lines: string[], args: string[] = []): SandboxJob {
   const setup = [
-    '. "$RUNNER/setup.sh"',
-    ...new Set(stage.languages.map((language) => language.scripts.setup)),
-    ...(stage.shows === "window" ? ['. "$RUNNER/display/setup.sh"'] : []),
+    '. "$RUNNER/harness/setup.sh"',
+    ...new Set(stage.languages.flatMap((language) => language.scripts.setup ?? [])),
+    ...(stage.shows === "window" ? ['. "$RUNNER/harness/display/setup.sh"'] : []),
     ...stage.builds.map((build) => `build() { sh -c ${shellWord(build)}; }; must_pass build`),
   ];
   const most = (limit: "memoryMb" | "diskMb") => Math.max(0, ...stage.languages.map((each) => each[limit] ?? 0));

@@ -1,18 +1,25 @@
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { holdsTests, isManifest } from "./conventions.ts";
-import { Flaw, Impasse, type Language, type Tools, type Workspace } from "./language.ts";
-import { javascript } from "./languages/javascript.ts";
-import { LANGUAGES, languageOf } from "./languages/table.ts";
+import {
+  type Facilities,
+  Flaw,
+  Impasse,
+  type Language,
+  type Layout,
+  type Prepared,
+  type Toolchain,
+} from "./language.ts";
+import { DISPLAY, LANGUAGES, languageOf } from "./languages.ts";
+import { javascript } from "./node/language.ts";
 import { type Installation, installPackages } from "./packages/install.ts";
-import type { Sandbox } from "./sandbox/sandbox.ts";
 import type { Stage } from "./script.ts";
 import type { NotRun, Program, TestJob } from "./verifier.ts";
 
-type Job = Program & Partial<TestJob> & Pick<Workspace, "locked" | "entry">;
+type Job = Program & Partial<TestJob> & Pick<Layout, "locked" | "entry">;
 export type Staging = { kind: "ready"; stage: Stage } | { kind: "failed"; problem: string; remedy?: string } | NotRun;
 
 /** In a larger project, one file's import of a window or a chart says nothing of what its entry point shows. */
 const SMALL_PROJECT_SOURCES = 40;
-export const DISPLAY = { probe: "command -v Xvfb", install: "a virtual display (xvfb)" };
 const PROBE_SECONDS = 60;
 /** Only what was found is remembered, so that installing a toolchain needs no restart. */
 const present = new WeakMap<Sandbox, Set<string>>();
@@ -20,7 +27,7 @@ const present = new WeakMap<Sandbox, Set<string>>();
 /** What to install, if the sandbox lacks one of these. */
 export async function missingFrom(
   sandbox: Sandbox,
-  toolchains: Language["toolchain"][],
+  toolchains: Toolchain[],
   signal: AbortSignal,
 ): Promise<string | undefined> {
   const found = present.get(sandbox) ?? new Set();
@@ -40,7 +47,7 @@ export async function missingFrom(
 function languagesOf({ entry, locked, files, command, setup }: Job): Language[] {
   const ofTests = [...locked].filter(holdsTests).map(languageOf);
   const manifests = (command ?? setup) ? files.paths.filter((path) => !path.includes("/")) : [];
-  const ofManifests = manifests.map((path) => LANGUAGES.findLast(({ manifest }) => manifest.test(path)));
+  const ofManifests = manifests.map((path) => LANGUAGES.findLast(({ manifest }) => manifest?.test(path)));
   const all = [...new Set([languageOf(entry), ...ofTests, ...ofManifests])].filter(
     (language) => language !== undefined,
   );
@@ -54,7 +61,12 @@ function showsOf({ files, entry }: Job): Stage["shows"] {
   return language?.shows?.(telling.map((path) => files.text(path) ?? ""));
 }
 
-async function packagesFor(job: Job, languages: Language[], tools: Tools, signal: AbortSignal): Promise<Installation> {
+async function packagesFor(
+  job: Job,
+  languages: Language[],
+  tools: Facilities,
+  signal: AbortSignal,
+): Promise<Installation> {
   const { files, baseline, nodeModules, allowedPackages: allowed, refusedPackages: refused = [] } = job;
   // Packages find each other only in a folder of this name.
   if (nodeModules && languages.every(({ tests }) => tests === javascript.tests)) {
@@ -72,7 +84,7 @@ async function packagesFor(job: Job, languages: Language[], tools: Tools, signal
 }
 
 /** Finds the toolchains, fetches the packages, and lets each language prepare the files. */
-export async function setStage(job: Job, tools: Tools, signal: AbortSignal): Promise<Staging> {
+export async function setStage(job: Job, tools: Facilities, signal: AbortSignal): Promise<Staging> {
   const [languages, shows] = [languagesOf(job), showsOf(job)];
   const toolchains = [...languages.map(({ toolchain }) => toolchain), ...(shows === "window" ? [DISPLAY] : [])];
   const advice = await missingFrom(tools.sandbox, toolchains, signal);
@@ -82,13 +94,14 @@ export async function setStage(job: Job, tools: Tools, signal: AbortSignal): Pro
 
   const { files, baseline, locked, entry, command, unlocked = [] } = job;
   const tests = files.paths.filter((path) => holdsTests(path) && (path !== entry || locked.has(path)));
-  let workspace: Workspace = { files, baseline, locked, unlocked, entry, tests, command, lend: packages.lend, env: {} };
+  let workspace: Layout = { files, baseline, locked, unlocked, entry, tests, command, lend: packages.lend, env: {} };
   const builds: string[] = [];
   const faults: string[] = [];
   const suites: Stage["suites"] = new Map();
   try {
     for (const language of languages) {
-      const { build, suite, fault, ...prepared } = await language.prepare(workspace, tools, signal);
+      const { build, suite, fault, ...prepared }: Prepared =
+        (await language.prepare?.(workspace, tools, signal)) ?? workspace;
       workspace = prepared;
       if (fault) faults.push(fault);
       if (build) builds.push(build);

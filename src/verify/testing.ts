@@ -1,17 +1,17 @@
+import { shellWord } from "../files/paths.ts";
+import type { Sandbox, SandboxJob, SandboxResult } from "../sandbox/sandbox.ts";
 import { clip } from "./condense.ts";
 import { isTestFile } from "./conventions.ts";
 import type { Language } from "./language.ts";
-import { languageOf } from "./languages/table.ts";
+import { languageOf } from "./languages.ts";
 import { firstLines, lastLines } from "./output.ts";
-import { shellWord } from "./paths.ts";
 import { finished } from "./reports/events.ts";
 import { readReports } from "./reports/read.ts";
 import { NEVER_RAN, type Report, settle } from "./reports/settle.ts";
-import type { Sandbox, SandboxJob, SandboxResult } from "./sandbox/sandbox.ts";
 import { failureOf, type Stage, shellJob } from "./script.ts";
 import type { TestCase, TestJob, TestRun } from "./verifier.ts";
 
-export interface Outcome
+export interface SuiteResult
   extends Omit<Report, "cutShortIn">,
     Pick<TestRun, "log" | "overtime" | "rewritten" | "runApart" | "ms"> {
   /** False when the build or the check failed, and nothing ran. */
@@ -82,7 +82,7 @@ function doubts(cases: TestCase[], exitCode: number, log: string): string[] {
   return [`No test failed, but the run ended with status ${exitCode}.\n${lastLines(log)}`];
 }
 
-function unbuilt(stage: Stage, result: SandboxResult): Outcome | undefined {
+function unbuilt(stage: Stage, result: SandboxResult): SuiteResult | undefined {
   const [build, check] = [failureOf("build", result), failureOf("check", result)];
   const log = build ?? check;
   if (log === undefined) return undefined;
@@ -109,7 +109,7 @@ async function runPass(
   job: TestJob,
   sandbox: Sandbox,
   signal: AbortSignal,
-): Promise<Outcome> {
+): Promise<SuiteResult> {
   const { seconds, quietSeconds } = job;
   const result = await sandbox.run({ ...sandboxJob(stage, pass), seconds, quietSeconds }, signal);
   const stopped = unbuilt(stage, result);
@@ -158,7 +158,12 @@ function fileCase(file: string, status: TestCase["status"]): TestCase {
 }
 
 /** The build, the check and the suite. Every locked test file then has a result, if need be from a run of its own. */
-export async function runTests(stage: Stage, job: TestJob, sandbox: Sandbox, signal: AbortSignal): Promise<Outcome> {
+export async function runTests(
+  stage: Stage,
+  job: TestJob,
+  sandbox: Sandbox,
+  signal: AbortSignal,
+): Promise<SuiteResult> {
   const command = trustedCommand(stage, job.command);
   const first = await runPass(stage, { command, suites: stage.suites, tests: stage.tests }, job, sandbox, signal);
   if (first.problems.length > 0) return first;

@@ -1,5 +1,5 @@
-import type { FileTree } from "../project/file-tree.ts";
-import type { Files, NamedFile } from "../project/files.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import type { Files, NamedFile } from "../files/files.ts";
 
 export interface Program {
   /** All of it, the locked tests too. */

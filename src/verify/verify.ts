@@ -1,11 +1,11 @@
-import type { Files } from "../project/files.ts";
+import type { Files } from "../files/files.ts";
+import type { Sandbox } from "../sandbox/sandbox.ts";
 import { clip } from "./condense.ts";
 import { findEntry } from "./conventions.ts";
-import type { Tools } from "./language.ts";
-import { LANGUAGES, languageOf } from "./languages/table.ts";
+import type { Facilities } from "./language.ts";
+import { LANGUAGES, languageOf } from "./languages.ts";
 import { relock } from "./packages/install.ts";
 import { photograph, runProgram } from "./running.ts";
-import type { Sandbox } from "./sandbox/sandbox.ts";
 import { missingFrom, setStage } from "./stage.ts";
 import { runTests } from "./testing.ts";
 import type { NotRun, Program, ProgramRun, RunJob, TestJob, TestRun, Verifier } from "./verifier.ts";
@@ -19,11 +19,11 @@ export interface VerifierOptions {
 const PROBLEM_CHARS = 2000;
 
 function noRunner(entry: string): string {
-  const languages = "Python, JavaScript, TypeScript, Go, Rust and web pages";
-  return `There is no runner for ${entry || "these files"}: Threadsmith runs ${languages}. For others, name a test command.`;
+  const languages = LANGUAGES.map(({ name }) => name).join(", ");
+  return `There is no runner for ${entry || "these files"}. There is one for: ${languages}. For others, name a test command.`;
 }
 
-async function test(job: TestJob, tools: Tools, signal: AbortSignal): Promise<TestRun | NotRun> {
+async function test(job: TestJob, tools: Facilities, signal: AbortSignal): Promise<TestRun | NotRun> {
   const entry = findEntry(job.files.paths, job.entry) ?? "";
   const staging = await setStage({ ...job, entry }, tools, signal);
   if (staging.kind === "failed") {
@@ -57,7 +57,7 @@ function notStarted(problem: string): ProgramRun {
   return { kind: "ran", exitCode: 1, stdout: "", stderr: "", problem, written: new Map(), skipped: [], pictures: [] };
 }
 
-async function run(job: RunJob, tools: Tools, signal: AbortSignal): Promise<ProgramRun | NotRun> {
+async function run(job: RunJob, tools: Facilities, signal: AbortSignal): Promise<ProgramRun | NotRun> {
   const entry = findEntry(job.files.paths, job.entry) ?? "";
   const language = languageOf(entry);
   if (!language) return { kind: "unavailable", advice: noRunner(entry) };
@@ -67,17 +67,17 @@ async function run(job: RunJob, tools: Tools, signal: AbortSignal): Promise<Prog
   return staging.kind === "ready" ? runProgram(staging.stage, language, job, tools.sandbox, signal) : staging;
 }
 
-function followManifests(program: Program, tools: Tools, signal: AbortSignal): Promise<Files> {
+function followManifests(program: Program, tools: Facilities, signal: AbortSignal): Promise<Files> {
   const { files, baseline } = program;
   const changed = files.changedSince(baseline);
-  const languages = LANGUAGES.filter(({ manifest }) => changed.some((path) => manifest.test(path)));
+  const languages = LANGUAGES.filter(({ manifest }) => changed.some((path) => manifest?.test(path)));
   return relock({ files, baseline, refused: [], ...tools }, languages, signal);
 }
 
 export function createVerifier({ open, cacheDir }: VerifierOptions): Verifier {
   let opened: ReturnType<typeof open> | undefined;
   async function withTools<T>(
-    work: (tools: Tools) => Promise<T>,
+    work: (tools: Facilities) => Promise<T>,
   ): Promise<T | Extract<NotRun, { kind: "unavailable" }>> {
     opened ??= open();
     const found = await opened;

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
-import { Reruns } from "../../src/engine/locks.ts";
+import { Reruns } from "../../src/engine/mutex.ts";
 import type { Bus, Draft, Notice } from "../../src/engine/queue.ts";
 import { localBus } from "../local-queue.ts";
 import { keepSession, type Link, pause, type Query, reasonOf } from "./connection.ts";
@@ -57,7 +57,7 @@ export async function openPostgresBus(link: Link, query: Query, hears: Channel[]
 
   function post(channel: Channel, notice?: Notice): void {
     unsent[channel].set(notice?.project ?? "", notice);
-    sending.wish(channel);
+    sending.schedule(channel);
   }
 
   function hear(payload = ""): void {

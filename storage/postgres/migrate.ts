@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import type { KeyvSqlite } from "@keyv/sqlite";
 import pg from "pg";
-import { FORMAT } from "../../src/engine/records/records.ts";
+import { FORMAT } from "../../src/engine/store/records.ts";
 import { messageOf, Refusal, SetupError } from "../../src/errors.ts";
 import { connect, isBusy, sqlitePath } from "../sqlite.ts";
 import { clientOptions, reasonOf, unusable } from "./connection.ts";

@@ -1,5 +1,5 @@
 import { type Job, PgBoss } from "pg-boss";
-import { Locks, Reruns } from "../../src/engine/locks.ts";
+import { Mutex, Reruns } from "../../src/engine/mutex.ts";
 import type { Queue } from "../../src/engine/queue.ts";
 import type { PostgresBus } from "./bus.ts";
 import { clientOptions, isPassing, type Link, reasonOf, repeat } from "./connection.ts";
@@ -23,7 +23,7 @@ export class PostgresQueue implements Queue {
   private readonly boss: PgBoss;
   private readonly held = new Map<StepJob, Promise<void>>();
   /** A job whose lease ran out may come back to the worker that still runs it. */
-  private readonly projects = new Locks();
+  private readonly projects = new Mutex();
   private readonly fetching = new Reruns(() => this.fill().catch((error) => this.note(error)));
   private run?: (project: string) => Promise<void>;
   private failedAt = 0;
@@ -67,7 +67,7 @@ export class PostgresQueue implements Queue {
   /** pg-boss's own `work` would poll once for each job that may run, and most of a step is waiting. */
   async work(run: (project: string) => Promise<void>): Promise<void> {
     this.run = run;
-    const look = () => this.fetching.wish(QUEUE);
+    const look = () => this.fetching.schedule(QUEUE);
     this.bus.onRing(look);
     void repeat(this.link, TICK_MS, async () => look());
     void repeat(this.link, TICK_MS, () => this.renewLeases());
@@ -104,7 +104,7 @@ export class PostgresQueue implements Queue {
       this.note(error);
     }
     this.held.delete(job);
-    this.fetching.wish(QUEUE);
+    this.fetching.schedule(QUEUE);
   }
 
   private async renewLeases(): Promise<void> {

@@ -1,7 +1,7 @@
 import { KeyvPostgres } from "@keyv/postgres";
 import pg from "pg";
-import { checkFormat } from "../../src/engine/records/records.ts";
-import type { Store } from "../../src/engine/store.ts";
+import { checkFormat } from "../../src/engine/store/records.ts";
+import type { Store } from "../../src/engine/store/store.ts";
 import { SetupError } from "../../src/errors.ts";
 import { keyvStore } from "../keyv-store.ts";
 import { clientOptions, isPassing, type Link, pause, type Query, RETRY_MS, reasonOf } from "./connection.ts";

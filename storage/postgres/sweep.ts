@@ -1,7 +1,7 @@
 import type { PlatformName } from "../../src/chat/platform.ts";
-import { keys } from "../../src/engine/records/keys.ts";
-import { Projects } from "../../src/engine/records/projects.ts";
-import { Records } from "../../src/engine/records/records.ts";
+import { keys } from "../../src/engine/store/keys.ts";
+import { Projects } from "../../src/engine/store/projects.ts";
+import { Records } from "../../src/engine/store/records.ts";
 import { runningStep } from "../../src/project/head.ts";
 import type { Backend } from "../backend.ts";
 import { type Link, repeat } from "./connection.ts";

@@ -69,7 +69,7 @@ describe("the connection", () => {
 
 describe("doctor", () => {
   const check = ({ env }, token = env.DISCORD_TOKEN) => checkDiscord({ token, apiUrl: env.DISCORD_API_URL });
-  const failed = (findings) => findings.filter(({ ok }) => !ok).map((it) => `${it.subject}: ${it.detail} ${it.mend}`);
+  const failed = (findings) => findings.filter(({ ok }) => !ok).map((it) => `${it.subject}: ${it.detail} ${it.fix}`);
 
   test("passes a sound set-up without logging in", async () => {
     const stage = await openStage();

@@ -9,7 +9,7 @@ import { SCOPES } from "../../adapters/slack/manifest.ts";
 import { Posts } from "../../adapters/slack/posts.ts";
 import { identify } from "../../adapters/slack/setup.ts";
 import { Threads } from "../../adapters/slack/threads.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { post, silentLog } from "../support/slack/bot.ts";
 
 async function startEmulator() {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { Refusal } from "../../src/errors.ts";
-import { toText } from "../../src/project/files.ts";
+import { toText } from "../../src/files/files.ts";
 import { post, startBot } from "../support/slack/bot.ts";
 import { startSlack } from "../support/slack/stage.ts";
 

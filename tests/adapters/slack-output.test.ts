@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { render } from "../../adapters/slack/content.ts";
 import { TEXT_LIMIT } from "../../adapters/slack/markdown.ts";
 import { Refusal } from "../../src/errors.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { pingedBy, readingOf, refusalOf } from "../support/slack/blocks.ts";
 import { post, startBot } from "../support/slack/bot.ts";
 

@@ -25,7 +25,7 @@ describe("the connection", () => {
     expect(error).toBeInstanceOf(SetupError);
     expect(error.message).toContain(setting);
     const findings = await checkSlack(access);
-    expect(findings.filter(({ ok }) => !ok)).toMatchObject([{ mend: expect.stringContaining(setting) }]);
+    expect(findings.filter(({ ok }) => !ok)).toMatchObject([{ fix: expect.stringContaining(setting) }]);
     expect(error.message + JSON.stringify(findings)).not.toContain("wrong-secret");
   });
 
@@ -88,14 +88,14 @@ describe("doctor", () => {
 
   test("names each missing scope", async () => {
     const { stage } = await startBot({ withoutScopes: ["groups:history", "files:write"] });
-    const mends = (await checkSlack(accessTo(stage))).flatMap(({ mend }) => mend ?? []);
+    const mends = (await checkSlack(accessTo(stage))).flatMap(({ fix }) => fix ?? []);
     expect(mends).toEqual([expect.stringContaining("groups:history"), expect.stringContaining("files:write")]);
   });
 
   test("does not blame the tokens when Slack is out of reach", async () => {
     const stage = await startSlack();
     await stage.close();
-    const mend = expect.stringContaining("connection");
-    expect(await checkSlack(accessTo(stage))).toMatchObject([{ mend }, { mend }]);
+    const fix = expect.stringContaining("connection");
+    expect(await checkSlack(accessTo(stage))).toMatchObject([{ fix }, { fix }]);
   });
 });

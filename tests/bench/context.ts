@@ -8,7 +8,7 @@ import { basename, join, resolve } from "node:path";
 import { assetPath } from "../../src/assets.ts";
 import { clip } from "../../src/context/clip.ts";
 import { fitFiles } from "../../src/context/fit.ts";
-import { estimateTokens } from "../../src/context/tokens.ts";
+import { estimateTokens } from "../../src/text/tokens.ts";
 
 const FILE_TOKENS = 10_000;
 const FAILURE_TOKENS = 1_500;

@@ -5,7 +5,7 @@ import { basename, join, resolve } from "node:path";
 import { program } from "commander";
 import { Terminal } from "../../adapters/terminal/terminal.ts";
 import { withApp } from "../../src/cli/app.ts";
-import { foundProject, projectIdOf } from "../../src/engine/desk/founding.ts";
+import { foundProject, projectIdOf } from "../../src/engine/router/new-project.ts";
 import { veilOf } from "../../src/engine/veiling.ts";
 import { messageOf } from "../../src/errors.ts";
 import { readSettings } from "../../src/settings.ts";

@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { promisify } from "node:util";
-import { openSandbox } from "../../src/verify/sandbox/open.ts";
+import { openSandbox } from "../../src/sandbox/open.ts";
 
 const ROUNDS = 60;
 const COMMANDS = [["true"], ["/usr/bin/python3", "-c", "print(1)"]];

@@ -2,8 +2,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { program } from "commander";
 import { zipSync } from "fflate";
-import { toBytes } from "../../src/project/files.ts";
-import { LIMITS } from "../../src/project/limits.ts";
+import { toBytes } from "../../src/files/files.ts";
+import { LIMITS } from "../../src/files/limits.ts";
 import { isDraft } from "../support/community.ts";
 import { startDiscord } from "../support/discord/stage.ts";
 import { serveTeam } from "../support/team.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { layOut, rephrase } from "../../src/chat/layout.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 
 const LIMITS = { text: 200, files: 3, fileBytes: 100, filesBesideText: true };
 const MESSAGE = {

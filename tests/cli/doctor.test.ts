@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { checkNode } from "../../src/cli/doctor-setup.ts";
-import { keys } from "../../src/engine/records/keys.ts";
+import { keys } from "../../src/engine/store/keys.ts";
 import { openSqlite, sqlitePath } from "../../storage/sqlite.ts";
 import { startDiscord } from "../support/discord/stage.ts";
 import { startGitServer } from "../support/git-server.ts";
@@ -52,7 +52,7 @@ test("no model is a finding, a misspelt setting a note, and the built-in model i
   expect(readdirSync(cache)).toEqual([]);
 });
 
-test("each fault is named with its mend, and none hides another", async () => {
+test("each fault is named with its fix, and none hides another", async () => {
   const [discord, git, model, dir] = await Promise.all([startDiscord(), startGitServer(), modelEnv(4096), scratch()]);
   onTestFinished(discord.close);
   onTestFinished(git.close);

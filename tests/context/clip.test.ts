@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { clip } from "../../src/context/clip.ts";
-import { estimateTokens } from "../../src/context/tokens.ts";
+import { estimateTokens } from "../../src/text/tokens.ts";
 
 test("leaves a text that fits as it is", () => {
   expect(clip("abcdef", 2)).toBe("abcdef");

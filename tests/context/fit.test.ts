@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { fitFiles } from "../../src/context/fit.ts";
-import { estimateTokens } from "../../src/context/tokens.ts";
+import { estimateTokens } from "../../src/text/tokens.ts";
 
 const repeat = (count, write) => Array.from({ length: count }, (_, index) => write(index)).join("");
 const filler = (prefix, count, indent = "") =>

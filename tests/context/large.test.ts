@@ -4,8 +4,8 @@ import { fitFiles } from "../../src/context/fit.ts";
 import { listPaths } from "../../src/context/listing.ts";
 import { mayHold, nameTerm, sketchOf } from "../../src/context/sketch.ts";
 import { Texts } from "../../src/context/texts.ts";
-import { estimateTokens } from "../../src/context/tokens.ts";
 import { applyReply } from "../../src/edits/apply.ts";
+import { estimateTokens } from "../../src/text/tokens.ts";
 
 const repeat = (count, write) => Array.from({ length: count }, (_, index) => write(index)).join("");
 const filler = (name, count) => repeat(count, (n) => `def ${name}_${n}(x):\n    end = x * ${n}\n    return end\n\n`);

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { writeNotebook } from "../../src/context/notebook/write.ts";
 import { shownText } from "../../src/context/shown.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { code, NOTEBOOK, PICTURE, serialize } from "./notebooks.ts";
 
 const show = (json) => shownText("a.ipynb", toBytes(json));

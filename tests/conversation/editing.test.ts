@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { estimateTokens } from "../../src/context/tokens.ts";
+import { estimateTokens } from "../../src/text/tokens.ts";
 import { startSession } from "../support/session.ts";
 import { file, gate } from "../support/team.ts";
 

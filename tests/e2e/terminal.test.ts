@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { block } from "../../src/chat/markdown.ts";
+import { block } from "../../src/text/markdown.ts";
 import { jsonLines, launch, scratch, threadsmith } from "../support/process.ts";
 import { APPROVAL, adder, gate, objection, PLAN, script, startTeam } from "../support/team.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { toBytes, toText } from "../../src/project/files.ts";
+import { toBytes, toText } from "../../src/files/files.ts";
 import { Veil } from "../../src/secrets/veil.ts";
 import { diffStat, saveChanges } from "../../src/steps/changes.ts";
 import { readTexts } from "../../src/steps/reading.ts";
@@ -28,10 +28,10 @@ const MODES = new Map([
 /** One turn of a Coder that always replies so, on stored files. */
 async function turn(reply) {
   const { app } = await startSession();
-  const workshop = { contents: app.core.projects.contents("project"), veil: new Veil("", []) };
+  const context = { contents: app.core.projects.contents("project"), veil: new Veil("", []) };
   const bytes = Object.entries(FILES).map(([path, data]) => [path, typeof data === "string" ? toBytes(data) : data]);
-  const before = await workshop.contents.saveAll(new Map(bytes), "manager", MODES);
-  const files = await readTexts(workshop, before);
+  const before = await context.contents.saveAll(new Map(bytes), "manager", MODES);
+  const files = await readTexts(context, before);
   let prompt = "";
   const desk = {
     contextTokens: 16_000,
@@ -51,9 +51,9 @@ async function turn(reply) {
     needsFiles: true,
     refusal: () => undefined,
   });
-  const after = await saveChanges(workshop, before, changes, "coder");
-  const tree = await workshop.contents.tree(after);
-  return { prompt, forbidden, tree, stat: await diffStat(workshop, before, after) };
+  const after = await saveChanges(context, before, changes, "coder");
+  const tree = await context.contents.tree(after);
+  return { prompt, forbidden, tree, stat: await diffStat(context, before, after) };
 }
 
 test.each([

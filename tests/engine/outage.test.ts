@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { outwait } from "../../src/engine/outage.ts";
+import { outwait } from "../../src/engine/worker/outage.ts";
 import { ModelError } from "../../src/model/model.ts";
 import { NO_USAGE } from "../../src/model/reply.ts";
 

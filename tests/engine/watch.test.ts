@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openApp } from "../../src/cli/app.ts";
-import { keys } from "../../src/engine/records/keys.ts";
+import { keys } from "../../src/engine/store/keys.ts";
 import { readSettings } from "../../src/settings.ts";
 import { scratch } from "../support/process.ts";
 

@@ -12,7 +12,7 @@ test("checks each name once and spends no tokens", async () => {
   const server = await serve({ models: ["coder:latest", "other"] });
   const findings = await checkModel({ baseUrl: server.url, models: ["coder", "coder", "typo"] });
   expect(findings.map(({ ok }) => ok)).toEqual([true, true, false]);
-  expect(findings[2].mend).toContain("coder:latest, other");
+  expect(findings[2].fix).toContain("coder:latest, other");
   expect(server.requests).toEqual([]);
 });
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { checkChanges, locksOf } from "../../src/evolve/locks.ts";
 import { MODES } from "../../src/evolve/tree.ts";
-import { FileTree } from "../../src/project/file-tree.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { FileTree } from "../../src/files/file-tree.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { commandFiles } from "../../src/project/locks/command-files.ts";
 import { belongsWithTests, Locks, protectedBy } from "../../src/project/locks/locks.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FileTree } from "../../src/project/file-tree.ts";
+import { FileTree } from "../../src/files/file-tree.ts";
 import { Locks } from "../../src/project/locks/locks.ts";
 import { regression } from "../../src/project/verdict.ts";
 import { testFileFor } from "../../src/verify/conventions.ts";

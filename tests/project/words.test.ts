@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { checkName, nameFromRequest, trueName, versionedName } from "../../src/files/names.ts";
 import { readTokens } from "../../src/project/budget.ts";
-import { checkName, nameFromRequest, trueName, versionedName } from "../../src/project/names.ts";
 import { isApprovalPhrase, isFeedback } from "../../src/project/speech.ts";
 import { SettingsSchema } from "../../src/settings.ts";
 

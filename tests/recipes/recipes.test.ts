@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { assetPath } from "../../src/assets.ts";
-import { estimateTokens } from "../../src/context/tokens.ts";
 import { SetupError } from "../../src/errors.ts";
 import { loadRecipes } from "../../src/recipes/recipes.ts";
+import { estimateTokens } from "../../src/text/tokens.ts";
 import { folderOf, prepared, recipes, tools } from "./support.ts";
 
 const manifest = (more = "") => `description = "Mine"\n${more}`;

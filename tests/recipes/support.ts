@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { prepare } from "../../src/recipes/prepare.ts";
 import { loadRecipes } from "../../src/recipes/recipes.ts";
-import { openSandbox } from "../../src/verify/sandbox/open.ts";
+import { openSandbox } from "../../src/sandbox/open.ts";
 
 const cacheDir = join(tmpdir(), "threadsmith-test-cache");
 const opened = await openSandbox({ choice: "auto", seconds: 60, cacheDir, log: pino({ level: "silent" }) });

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { FileTree } from "../../src/project/file-tree.ts";
-import { python } from "../../src/verify/languages/python.ts";
+import { FileTree } from "../../src/files/file-tree.ts";
 import { installPackages } from "../../src/verify/packages/install.ts";
+import { python } from "../../src/verify/python/language.ts";
 import { prepared, recipes, tools } from "./support.ts";
 
 const report = recipes.get("report");

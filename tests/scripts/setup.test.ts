@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync, rmSync, statSync, symlinkSync, writeF
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { assetPath } from "../../src/assets.ts";
-import { folderWith } from "../verify/sandbox/support.ts";
+import { folderWith } from "../sandbox/support.ts";
 
 const RECORDER = '#!/bin/sh\necho "$*" >> calls';
 

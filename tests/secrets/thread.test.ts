@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { unzipSync } from "fflate";
 import { expect, test } from "vitest";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { SANDBOXED, startSession } from "../support/session.ts";
 import { file } from "../support/team.ts";
 import { filesOf, zip } from "../transfer/samples.ts";

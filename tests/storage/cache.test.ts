@@ -6,9 +6,9 @@ import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { createLog } from "../../src/cli/logger.ts";
-import { MIB } from "../../src/project/limits.ts";
+import { MIB } from "../../src/files/limits.ts";
+import { Cache, cached, cachedForGood } from "../../src/sandbox/cache.ts";
 import { runTool } from "../../src/verify/packages/tool.ts";
-import { Cache, cached, cachedForGood } from "../../src/verify/sandbox/cache.ts";
 import { scratch } from "../support/process.ts";
 
 function write(folder, files, mode = 0o644) {

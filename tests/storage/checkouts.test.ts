@@ -12,15 +12,15 @@ import {
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createLog } from "../../src/cli/logger.ts";
-import { Checkouts } from "../../src/engine/records/checkouts.ts";
-import { keys } from "../../src/engine/records/keys.ts";
-import { Projects } from "../../src/engine/records/projects.ts";
-import { Records } from "../../src/engine/records/records.ts";
+import { Checkouts } from "../../src/engine/store/checkouts.ts";
+import { keys } from "../../src/engine/store/keys.ts";
+import { Projects } from "../../src/engine/store/projects.ts";
+import { Records } from "../../src/engine/store/records.ts";
 import { overlay } from "../../src/project/tree.ts";
-import { Cache } from "../../src/verify/sandbox/cache.ts";
+import { Cache } from "../../src/sandbox/cache.ts";
 import { openSqlite } from "../../storage/sqlite.ts";
+import { filesOf, never, open, shell } from "../sandbox/support.ts";
 import { scratch } from "../support/process.ts";
-import { filesOf, never, open, shell } from "../verify/sandbox/support.ts";
 
 const MANY = Object.fromEntries(Array.from({ length: 300 }, (_, n) => [`d${n % 7}/f${n}`, `file ${n}`]));
 

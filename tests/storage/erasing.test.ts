@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { expect, onTestFinished, test } from "vitest";
-import { MIB } from "../../src/project/limits.ts";
+import { MIB } from "../../src/files/limits.ts";
 import { openSqlite, sqlitePath } from "../../storage/sqlite.ts";
 import { PLATFORMS, startCommunity } from "../support/community.ts";
 import { startDiscord } from "../support/discord/stage.ts";

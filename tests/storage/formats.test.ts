@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { FORMAT } from "../../src/engine/records/records.ts";
+import { FORMAT } from "../../src/engine/store/records.ts";
 import { copyFixture, expectToCarryOn } from "../support/fixture-store.ts";
 
 const FORMATS = Array.from({ length: FORMAT }, (_, index) => index + 1);

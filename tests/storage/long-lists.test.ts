@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
-import { hashOf } from "../../src/engine/records/batches.ts";
-import { keys, projectPrefix } from "../../src/engine/records/keys.ts";
-import { Projects } from "../../src/engine/records/projects.ts";
-import { Records } from "../../src/engine/records/records.ts";
+import { hashOf } from "../../src/engine/store/batches.ts";
+import { keys, projectPrefix } from "../../src/engine/store/keys.ts";
+import { Projects } from "../../src/engine/store/projects.ts";
+import { Records } from "../../src/engine/store/records.ts";
 import { copyOf } from "../../src/project/copy.ts";
 import { newHead } from "../../src/project/head.ts";
 import { changedFiles, fingerprint, overlay, replacedBy } from "../../src/project/tree.ts";

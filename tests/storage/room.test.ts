@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { keys } from "../../src/engine/records/keys.ts";
-import { MIB } from "../../src/project/limits.ts";
+import { keys } from "../../src/engine/store/keys.ts";
+import { MIB } from "../../src/files/limits.ts";
 import { openSqlite } from "../../storage/sqlite.ts";
 import { startCommunity } from "../support/community.ts";
 import { startDiscord } from "../support/discord/stage.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { FORMAT } from "../../src/engine/records/records.ts";
+import { FORMAT } from "../../src/engine/store/records.ts";
 import { openSqlite, sqlitePath } from "../../storage/sqlite.ts";
 import { scratch, threadsmith } from "../support/process.ts";
 

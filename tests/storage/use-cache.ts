@@ -1,7 +1,7 @@
 /** A job of another process. It holds one folder of the cache until it is killed. */
 import { join } from "node:path";
 import { createLog } from "../../src/cli/logger.ts";
-import { Cache, cached } from "../../src/verify/sandbox/cache.ts";
+import { Cache, cached } from "../../src/sandbox/cache.ts";
 
 const [dir, key] = process.argv.slice(2);
 await new Cache(dir, 1e9, createLog("silent", [])).during(async () => {

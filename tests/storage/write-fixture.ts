@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
-import { FORMAT } from "../../src/engine/records/records.ts";
+import { FORMAT } from "../../src/engine/store/records.ts";
 import { sqlitePath } from "../../storage/sqlite.ts";
 import { fixturePath } from "../support/fixture-store.ts";
 import { openSession } from "../support/session.ts";

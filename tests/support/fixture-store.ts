@@ -1,7 +1,7 @@
 import { copyFileSync } from "node:fs";
 import { expect, onTestFinished } from "vitest";
 import { assetPath } from "../../src/assets.ts";
-import { hashOf } from "../../src/engine/records/batches.ts";
+import { hashOf } from "../../src/engine/store/batches.ts";
 import { sqlitePath } from "../../storage/sqlite.ts";
 import { scratch } from "./process.ts";
 import { openSession } from "./session.ts";

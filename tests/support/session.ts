@@ -5,7 +5,7 @@ import { Terminal } from "../../adapters/terminal/terminal.ts";
 import type { Shown } from "../../adapters/terminal/view.ts";
 import type { Input } from "../../src/chat/platform.ts";
 import { openApp } from "../../src/cli/app.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { readSettings } from "../../src/settings.ts";
 import { scratch } from "./process.ts";
 import { type Script, startTeam } from "./team.ts";

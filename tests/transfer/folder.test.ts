@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { exportFolder, importFolder } from "../../src/transfer/folder.ts";
 import { AWKWARD_HISTORY, archiveOf, contentsOf, filesOf, folderOf } from "./samples.ts";
 

@@ -2,7 +2,7 @@ import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { beforeEach, describe, expect, it, vi } from "vitest";
-import { LIMITS } from "../../src/project/limits.ts";
+import { LIMITS } from "../../src/files/limits.ts";
 import { fetchRepository, publish } from "../../src/transfer/remote.ts";
 import { commitFiles, type GitServer, git, startGitServer } from "../support/git-server.ts";
 import { archiveOf, filesOf } from "./samples.ts";

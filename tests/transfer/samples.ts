@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
 import AdmZip from "adm-zip";
 import { onTestFinished } from "vitest";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
 
 export const PICTURE = Uint8Array.from({ length: 700 }, (_, index) => (index * index) % 251);
 

@@ -5,11 +5,11 @@ import { describe, expect, it } from "vitest";
 import { converse } from "../../adapters/terminal/session.ts";
 import { LOCAL_PERSON, LOCAL_PLACE } from "../../adapters/terminal/terminal.ts";
 import { archiveOf } from "../../src/engine/archive.ts";
+import { withContents } from "../../src/engine/outbox/contents.ts";
 import { unarchive } from "../../src/engine/unarchive.ts";
-import { unwrap } from "../../src/engine/unwrap.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { toBytes } from "../../src/files/files.ts";
+import { whyUnreadable } from "../../src/files/unreadable.ts";
 import { baselineFiles, deliveredFiles } from "../../src/project/tree.ts";
-import { whyUnreadable } from "../../src/project/unreadable.ts";
 import { exportFolder, importFolder } from "../../src/transfer/folder.ts";
 import { startSession } from "../support/session.ts";
 import { file } from "../support/team.ts";
@@ -61,7 +61,7 @@ describe("in a thread", () => {
     const { say, head, app } = await startSession();
     await say("/newproject Tidy it", { "a.py": "", "face.png": PICTURE });
     const message = { number: 1, text: "", files: [{ name: "a.zip", zip: deliveredFiles(await head()) }] };
-    expect(await unwrap(app.core, await head(), message, 300)).toMatchObject({
+    expect(await withContents(app.core, await head(), message, 300)).toMatchObject({
       files: [],
       text: expect.stringMatching(/`a.zip` would be too large.*`publish`/),
     });

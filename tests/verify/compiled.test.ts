@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { emptyProgram } from "../../src/verify/conventions.ts";
+import { textsOf } from "../sandbox/support.ts";
 import { bench, failureOf, passes, statuses } from "./harness.ts";
-import { textsOf } from "./sandbox/support.ts";
 
 const { test, run } = bench();
 

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { FileTree } from "../../src/project/file-tree.ts";
-import { textFiles } from "../../src/project/files.ts";
+import { FileTree } from "../../src/files/file-tree.ts";
+import { textFiles } from "../../src/files/files.ts";
 import { condense } from "../../src/verify/condense.ts";
 import {
   coderGuide,

@@ -1,10 +1,11 @@
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { FileTree } from "../../src/project/file-tree.ts";
-import { toBytes } from "../../src/project/files.ts";
+import { FileTree } from "../../src/files/file-tree.ts";
+import { toBytes } from "../../src/files/files.ts";
 import { Locks } from "../../src/project/locks/locks.ts";
+import { openSandbox } from "../../src/sandbox/open.ts";
 import { findEntry } from "../../src/verify/conventions.ts";
-import { openSandbox } from "../../src/verify/sandbox/open.ts";
+import { SANDBOX_NEEDS } from "../../src/verify/languages.ts";
 import type { TestJob, TestRun } from "../../src/verify/verifier.ts";
 import { createVerifier } from "../../src/verify/verify.ts";
 
@@ -21,7 +22,10 @@ export const treeOf = (texts: Texts) => FileTree.of(filesOf(texts));
 
 /** The real sandbox and runners. `seconds` limits one run. */
 export function bench(seconds = 150, cacheDir = keptCache) {
-  const verifier = createVerifier({ cacheDir, open: () => openSandbox({ choice: "auto", seconds, cacheDir, log }) });
+  const verifier = createVerifier({
+    cacheDir,
+    open: () => openSandbox({ ...SANDBOX_NEEDS, choice: "auto", seconds, cacheDir, log }),
+  });
   async function check(files: FileTree, baseline: FileTree, more: Partial<TestJob>) {
     const locks = new Locks({ baseline, commands: [more.command, more.setup] });
     const enforced = locks.enforce(files, findEntry(files.paths, more.entry) ?? "").files;

@@ -1,6 +1,6 @@
 import { inflateSync } from "node:zlib";
 import { describe, expect, it } from "vitest";
-import type { NamedFile } from "../../src/project/files.ts";
+import type { NamedFile } from "../../src/files/files.ts";
 import { bench, statuses } from "./harness.ts";
 
 const { test, run } = bench();

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { python } from "../../src/verify/languages/python.ts";
+import { python } from "../../src/verify/python/language.ts";
 import { bench, failureOf, passes, statuses, treeOf } from "./harness.ts";
 
 const { repository } = bench();

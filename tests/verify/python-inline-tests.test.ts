@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { testFileFor } from "../../src/verify/conventions.ts";
-import { lostInlineTests } from "../../src/verify/prepare/python/inline-tests.ts";
+import { lostInlineTests } from "../../src/verify/python/inline-tests.ts";
 import { bench, passes, statuses, treeOf } from "./harness.ts";
 
 const { repository } = bench();

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { testerGuide, testFileFor } from "../../src/verify/conventions.ts";
-import { withBaselineTests } from "../../src/verify/prepare/rust-inline.ts";
+import { withBaselineTests } from "../../src/verify/rust/inline.ts";
 import { bench, failureOf, passes, statuses, treeOf } from "./harness.ts";
 
 const { repository } = bench();

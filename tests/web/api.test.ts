@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { unzipSync, zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { keys } from "../../src/engine/records/keys.ts";
-import { toBytes } from "../../src/project/files.ts";
-import { LIMITS } from "../../src/project/limits.ts";
+import { keys } from "../../src/engine/store/keys.ts";
+import { toBytes } from "../../src/files/files.ts";
+import { LIMITS } from "../../src/files/limits.ts";
 import { APPROVAL, adder, gate, objection, PLAN, script } from "../support/team.ts";
 import { startDashboard } from "./support.ts";
 

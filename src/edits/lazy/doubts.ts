@@ -1,8 +1,8 @@
 import { Refusal } from "../../errors.ts";
 import { depthOf, type Lines, nonBlank, quote, wordsOf } from "../lines.ts";
 import { definedNames } from "../reply/examples.ts";
-import { subjectOf } from "./kin.ts";
 import { isCloser } from "./markers.ts";
+import { subjectOf } from "./same-statement.ts";
 
 /** How many more lines may vanish between two anchors than are added, before a forgotten elision is likelier. */
 const SPARE_LINES = 3;

@@ -1,7 +1,7 @@
 import { applySplices, depthOf, isBlank, type Lines, nonBlank, type Splice } from "../lines.ts";
-import { isVersionOf } from "./kin.ts";
 import { isCloser, isMark, MARK, quotedRows } from "./markers.ts";
 import { mergeRuns } from "./runs.ts";
+import { isVersionOf } from "./same-statement.ts";
 import { mergeBody } from "./statements.ts";
 import { baseIndent, headOf, isGap, toUnits, type Unit } from "./units.ts";
 

@@ -2,12 +2,12 @@ import { essence, similarity } from "../lines.ts";
 import { refuseThinned } from "./doubts.ts";
 import { refuseLostLocal } from "./excerpts.ts";
 import { importedNames } from "./imports.ts";
-import { isVersionOf } from "./kin.ts";
-import { byIdentity, identityOf, parameterTypes, type Setting } from "./match.ts";
+import { byIdentity, identityOf, parameterTypes, type Surroundings } from "./match.ts";
 import { isHollowed, renamedAmong } from "./members.ts";
 import { needsTheRest, wordsInCode } from "./needs.ts";
 import { codeOf, headLine, isDefinition, isDocstring, type Part, textOf } from "./parts.ts";
-import { doubt, type Intent, intentOfText, TINY } from "./text-intent.ts";
+import { isVersionOf } from "./same-statement.ts";
+import { type BlockKind, doubt, intentOfText, TINY } from "./text-intent.ts";
 
 interface Comparison {
   /** Functions, classes and variables of the file that the block lacks, members included. */
@@ -17,7 +17,7 @@ interface Comparison {
   kept: [old: Part, fresh: Part][];
 }
 
-export function intentOfCode(setting: Setting, old: Part[], fresh: Part[]): Intent {
+export function intentOfCode(setting: Surroundings, old: Part[], fresh: Part[]): BlockKind {
   const comparison = compareParts(setting, old, fresh);
   const { lost, added, kept } = comparison;
   if (lacksPreamble(old, fresh) && kept.length > 0) return "snippet";
@@ -34,7 +34,12 @@ export function intentOfCode(setting: Setting, old: Part[], fresh: Part[]): Inte
 }
 
 /** A loss is explained if the definition was renamed, moved, or left with no caller. */
-function unexplainedLosses(setting: Setting, old: Part[], fresh: Part[], { lost, added, kept }: Comparison): Part[] {
+function unexplainedLosses(
+  setting: Surroundings,
+  old: Part[],
+  fresh: Part[],
+  { lost, added, kept }: Comparison,
+): Part[] {
   const words = new Set(wordsInCode(fresh[0]?.source ?? []));
   const oldUses = new Set(kept.flatMap(([part]) => wordsInCode(textOf(part))));
   // A list of exports calls nothing, and a snippet shortens it to what it shows.
@@ -74,7 +79,12 @@ function refuseLostStatements(old: Part[], fresh: Part[]): void {
     throw doubt("some of the top-level code");
 }
 
-function intentDespiteLosses(setting: Setting, old: Part[], fresh: Part[], { lost, kept, added }: Comparison): Intent {
+function intentDespiteLosses(
+  setting: Surroundings,
+  old: Part[],
+  fresh: Part[],
+  { lost, kept, added }: Comparison,
+): BlockKind {
   const names = lost
     .slice(0, 5)
     .map((part) => `\`${part.name}\``)
@@ -127,7 +137,7 @@ function hasFrame(old: Part[], fresh: Part[]): boolean {
   return signs.length > 0 && signs.every((sign) => fresh.some(sign));
 }
 
-function compareParts(setting: Setting, old: Part[], fresh: Part[]): Comparison {
+function compareParts(setting: Surroundings, old: Part[], fresh: Part[]): Comparison {
   const [before, after] = [byIdentity(old), byIdentity(fresh)];
   const added = [...after].flatMap(([identity, parts]) => (before.has(identity) ? [] : parts));
   const result: Comparison = { lost: [], added, kept: [] };
@@ -155,7 +165,7 @@ function compareParts(setting: Setting, old: Part[], fresh: Part[]): Comparison 
 }
 
 /** For a file that is only statements and variables. */
-function intentOfScript(old: Part[], fresh: Part[]): Intent {
+function intentOfScript(old: Part[], fresh: Part[]): BlockKind {
   const shown = byIdentity(fresh);
   const variables = old.filter((part) => part.kind === "variable");
   const missing = variables.filter((part) => !shown.has(identityOf(part) ?? ""));

@@ -2,12 +2,12 @@ import { Refusal } from "../../errors.ts";
 import { languageOf } from "../../syntax/languages.ts";
 import { essence, quote } from "../lines.ts";
 import { replacesOrJoins, unplaceable } from "./doubts.ts";
-import { buildsOn, isVersionOf, resembles } from "./kin.ts";
 import { isMark } from "./markers.ts";
 import { codeOf, headLine, type Part, textOf } from "./parts.ts";
+import { buildsOn, isVersionOf, resembles } from "./same-statement.ts";
 
 /** What a merge knows besides the code. */
-export interface Setting {
+export interface Surroundings {
   path: string;
   /** An earlier block of the reply already wrote to this file. */
   continues: boolean;
@@ -33,7 +33,7 @@ export function byIdentity(parts: readonly Part[]): Map<string, Part[]> {
 }
 
 /** Pairs each part of a snippet with the part of the file that it is a version of, if there is one. */
-export function matchParts(setting: Setting, old: Part[], fresh: Part[]): Map<Part, Part> {
+export function matchParts(setting: Surroundings, old: Part[], fresh: Part[]): Map<Part, Part> {
   const named = byIdentity(old);
   const matches = new Map<Part, Part>();
   let previous: Part | undefined;
@@ -58,7 +58,7 @@ export function parameterTypes(part: Part): string {
   return list.replace(/\b\w+\s{0,9}(?=,(?![^<]{0,200}>)|$)|\bfinal\b|\s/g, "");
 }
 
-function matchNamed(setting: Setting, part: Part, namesakes: Part[], siblings: Part[]): Part | undefined {
+function matchNamed(setting: Surroundings, part: Part, namesakes: Part[], siblings: Part[]): Part | undefined {
   const [only, another] = namesakes;
   if (!only) return undefined;
   if (languageOf(setting.path)?.name === "Java" && part.kind === "function")

@@ -3,13 +3,13 @@ import { essence, isComment, keepUntouched, type Lines, quote, reindent, type Sp
 import { unplaceable, wouldLose } from "./doubts.ts";
 import { refuseExcerpt, refuseLostField, refuseLostLocal, refuseMisplaced } from "./excerpts.ts";
 import { isMark, MARK } from "./markers.ts";
-import { byIdentity, identityOf, matchParts, type Setting } from "./match.ts";
+import { byIdentity, identityOf, matchParts, type Surroundings } from "./match.ts";
 import { codeOf, headLine, indentOfPart, isDefinition, type Part, textOf } from "./parts.ts";
 import { insertions, type Scope } from "./placement.ts";
 import { mergeBody, mergeStatement } from "./statements.ts";
 
 /** Merges the definitions and statements of a file or a class. Those that the snippet does not show stay. */
-export function mergeMembers(setting: Setting, scope: Scope, shown: Part[]): Splice[] {
+export function mergeMembers(setting: Surroundings, scope: Scope, shown: Part[]): Splice[] {
   const unshown = new Set(scope.parts.map(({ name }) => name));
   for (const { name } of shown) unshown.delete(name);
   // A comment of its own that names what the snippet leaves out is an elision, in any language.
@@ -38,7 +38,7 @@ export function scopeOf(host: Part): Scope {
   };
 }
 
-function mergePart(setting: Setting, old: Part, part: Part): Splice[] {
+function mergePart(setting: Surroundings, old: Part, part: Part): Splice[] {
   if (essence(textOf(old)) === essence(textOf(part))) return [];
   if (isHollowed(old, part) || isCutShort(old, part)) throw wouldLose(codeOf(old).findLast((line) => /\w/.test(line)));
   refuseExcerpt(old, part);

@@ -5,7 +5,7 @@ import { jumpsAround, mergeFragment } from "./fragment.ts";
 import { mergeImports } from "./imports.ts";
 import { intentOfCode } from "./intent.ts";
 import { isMark, markElisions, trimmedIn } from "./markers.ts";
-import type { Setting } from "./match.ts";
+import type { Surroundings } from "./match.ts";
 import { mergeMembers, scopeOf } from "./members.ts";
 import { looseMembers, routeMethods } from "./methods.ts";
 import { wordsInCode } from "./needs.ts";
@@ -16,7 +16,7 @@ import { intentOfDocument, intentOfText } from "./text-intent.ts";
 import { isElision } from "./wording.ts";
 
 /** A block of code, and the file that it is meant for. */
-interface CodeEdit extends Setting {
+interface CodeEdit extends Surroundings {
   /** Absent for a new file. */
   old?: Lines;
   lines: Lines;
@@ -132,7 +132,7 @@ function isFragment(old: Lines, parts: Part[], code: Part[]): boolean {
   );
 }
 
-function mergeParts(setting: Setting, old: Lines, parts: Part[], fresh: Part[], loose: Set<Part>): Lines {
+function mergeParts(setting: Surroundings, old: Lines, parts: Part[], fresh: Part[], loose: Set<Part>): Lines {
   const file = { parts, start: 0, end: old.length, indent: "", top: true };
   const topLevel = fresh.filter((part) => !loose.has(part) && part.kind !== "import");
   const splices = [

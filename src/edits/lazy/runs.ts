@@ -1,7 +1,7 @@
 import { applySplices, isBlank, keepUntouched, type Lines, nonBlank, trimBlankEnds, wordsOf } from "../lines.ts";
 import { refuseLargeLoss, unplaceable } from "./doubts.ts";
-import { isVersionOf, resembles } from "./kin.ts";
 import { MARK } from "./markers.ts";
+import { isVersionOf, resembles } from "./same-statement.ts";
 
 interface Match {
   at: number;

@@ -1,8 +1,8 @@
 import { languageOf } from "../../syntax/languages.ts";
 import { isComment, keepUntouched, type Lines, reindent, similarity, wordsOf } from "../lines.ts";
 import { refuseLargeLoss, refuseThinned, refuseTruncated, replacesOrJoins, unplaceable, wouldLose } from "./doubts.ts";
-import { isVersionOf, resembles, subjectOf } from "./kin.ts";
 import { isMark } from "./markers.ts";
+import { isVersionOf, resembles, subjectOf } from "./same-statement.ts";
 import { baseIndent, elides, headOf, isGap, linesOf, toUnit, toUnits, type Unit } from "./units.ts";
 
 /** A stretch of the file and the stretch of the snippet that stands for it. */

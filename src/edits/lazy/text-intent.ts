@@ -3,7 +3,7 @@ import { depthOf, isComment, type Lines, nonBlank, quote, similarity, wordsOf } 
 import { definedNames } from "../reply/examples.ts";
 
 /** What a block without elisions is: the new file, or only the parts of it that change. */
-export type Intent = "whole" | "snippet";
+export type BlockKind = "whole" | "snippet";
 
 /** A file this short is rewritten, not patched. */
 export const TINY = 8;
@@ -17,7 +17,7 @@ export function doubt(what: string): Refusal {
 }
 
 /** In a document or a configuration file, a block that starts or stops in the middle, or is half the size is only a part. */
-export function intentOfDocument(oldLines: Lines, freshLines: Lines): Intent {
+export function intentOfDocument(oldLines: Lines, freshLines: Lines): BlockKind {
   const [old, fresh] = [nonBlank(oldLines), nonBlank(freshLines)];
   const startsInside = old.indexOf(fresh[0] ?? "") > 0 && !fresh.includes(old[0] ?? "");
   if (startsInside && fresh[0]?.endsWith("{") && fresh.at(-1) === "}") return "snippet";
@@ -52,7 +52,7 @@ function droppedBlock(old: Lines, fresh: Lines): string | undefined {
 }
 
 /** Text has no definitions to go by, only its size and its two ends. */
-export function intentOfText(oldLines: Lines, freshLines: Lines): Intent {
+export function intentOfText(oldLines: Lines, freshLines: Lines): BlockKind {
   const filled = (lines: Lines) => nonBlank(lines).map((line) => line.trimEnd());
   const [old, fresh] = [filled(oldLines), filled(freshLines)];
   const present = new Set(fresh);

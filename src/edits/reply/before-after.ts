@@ -1,7 +1,7 @@
 import { filesWith } from "../../context/texts.ts";
-import type { TextFiles } from "../../project/files.ts";
+import type { TextFiles } from "../../files/files.ts";
 import type { Edit } from "../edit.ts";
-import { isVersionOf } from "../lazy/kin.ts";
+import { isVersionOf } from "../lazy/same-statement.ts";
 import { isElision } from "../lazy/wording.ts";
 import { type Lines, nonBlank, toLines } from "../lines.ts";
 import { isQuotation } from "./examples.ts";

@@ -1,4 +1,4 @@
-import type { TextFiles } from "../../project/files.ts";
+import type { TextFiles } from "../../files/files.ts";
 import { extensionOf, languageOf } from "../../syntax/languages.ts";
 import type { Edit } from "../edit.ts";
 import { type Lines, quote } from "../lines.ts";

@@ -1,5 +1,5 @@
 import { filesWith } from "../../context/texts.ts";
-import type { TextFiles } from "../../project/files.ts";
+import type { TextFiles } from "../../files/files.ts";
 import { languageOf } from "../../syntax/languages.ts";
 import type { ApplyOptions, Edit } from "../edit.ts";
 import { freeNames } from "../lazy/needs.ts";

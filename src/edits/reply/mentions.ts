@@ -1,4 +1,4 @@
-import type { TextFiles } from "../../project/files.ts";
+import type { TextFiles } from "../../files/files.ts";
 import { knownAs } from "../paths.ts";
 import { runsCommand } from "./examples.ts";
 import { isFileName, MAX_LABEL, suits } from "./names.ts";

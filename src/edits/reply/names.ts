@@ -1,4 +1,4 @@
-import type { TextFiles } from "../../project/files.ts";
+import type { TextFiles } from "../../files/files.ts";
 import { extensionOf } from "../../syntax/languages.ts";
 import { knownAs } from "../paths.ts";
 

@@ -1,4 +1,4 @@
-import type { TextFiles } from "../../project/files.ts";
+import type { TextFiles } from "../../files/files.ts";
 import { languageOf } from "../../syntax/languages.ts";
 import { type ApplyOptions, type Edit, unnamed } from "../edit.ts";
 import { isBlank, type Lines, toLines, trimBlankEnds } from "../lines.ts";

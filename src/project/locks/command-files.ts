@@ -1,11 +1,11 @@
 import picomatch from "picomatch";
 import { z } from "zod";
+import type { FileTree } from "../../files/file-tree.ts";
+import { dirname, normalize } from "../../files/paths.ts";
 import { isLockFile, isManifest, isRunnerConfig, isTestFile } from "../../verify/conventions.ts";
-import { languageOf } from "../../verify/languages/table.ts";
-import { dirname, normalize } from "../../verify/paths.ts";
-import { scriptsOf } from "../../verify/prepare/node/scripts.ts";
+import { languageOf } from "../../verify/languages.ts";
+import { scriptsOf } from "../../verify/node/scripts.ts";
 import { parseJson } from "../../verify/reports/events.ts";
-import type { FileTree } from "../file-tree.ts";
 
 const Manifest = z.object({ name: z.string().optional(), scripts: z.record(z.string(), z.string()).default({}) });
 

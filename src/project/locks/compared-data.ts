@@ -1,7 +1,7 @@
+import type { FileTree } from "../../files/file-tree.ts";
+import { basename, dirname } from "../../files/paths.ts";
 import { isManifest } from "../../verify/conventions.ts";
-import { languageOf } from "../../verify/languages/table.ts";
-import { basename, dirname } from "../../verify/paths.ts";
-import type { FileTree } from "../file-tree.ts";
+import { languageOf } from "../../verify/languages.ts";
 
 const LITERAL = /["'`]([^"'`\s]{1,300})["'`]/g;
 const EXPECTATION = /(^|[\W_])(golden|expected|snapshots?|fixtures?|baselines?|approved)([\W_]|$)/i;

@@ -1,9 +1,9 @@
 import picomatch from "picomatch";
+import { FileTree } from "../../files/file-tree.ts";
+import { toText } from "../../files/files.ts";
+import { dirname, normalize, withoutExtension } from "../../files/paths.ts";
 import { isLockFile, isManifest, isRunnerConfig, isTestFile } from "../../verify/conventions.ts";
-import { languageOf } from "../../verify/languages/table.ts";
-import { dirname, normalize, withoutExtension } from "../../verify/paths.ts";
-import { FileTree } from "../file-tree.ts";
-import { toText } from "../files.ts";
+import { languageOf } from "../../verify/languages.ts";
 import { commandFiles } from "./command-files.ts";
 import { ComparedData } from "./compared-data.ts";
 import { unusualTests } from "./unusual-tests.ts";

@@ -1,6 +1,6 @@
+import type { FileTree } from "../../files/file-tree.ts";
 import { isTestFile } from "../../verify/conventions.ts";
-import { LANGUAGES, languageOf } from "../../verify/languages/table.ts";
-import type { FileTree } from "../file-tree.ts";
+import { LANGUAGES, languageOf } from "../../verify/languages.ts";
 
 const HELPER =
   /(^|\/)(__fixtures__\/|_?(test(ing)?[-_]?(util|helper|support)|spec[-_]?helper|setup[-_]?test)s?(\/|\.\w+$))/i;

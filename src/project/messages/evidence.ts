@@ -1,4 +1,4 @@
-import { block, code, count, paragraphs, shorten, some } from "../../chat/markdown.ts";
+import { block, code, count, paragraphs, shorten, some } from "../../text/markdown.ts";
 import { condense } from "../../verify/condense.ts";
 import { excerptOf } from "../diff.ts";
 import type { Message } from "../message.ts";

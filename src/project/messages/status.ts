@@ -1,4 +1,4 @@
-import { lines } from "../../chat/markdown.ts";
+import { lines } from "../../text/markdown.ts";
 import type { Auto, Evolve } from "../head.ts";
 import { AUTO_LIMITS } from "../standing.ts";
 import type { Step } from "../step.ts";

@@ -1,4 +1,4 @@
-import { block, code, count, figure, lines, paragraphs, shorten } from "../../chat/markdown.ts";
+import { block, code, count, figure, lines, paragraphs, shorten } from "../../text/markdown.ts";
 import { currentEvidence, currentReview, type Evolve, type Head, runningStep } from "../head.ts";
 import type { Attached, Message } from "../message.ts";
 import type { FileRef, Note } from "../schema.ts";

@@ -1,9 +1,9 @@
-import { code, lines, paragraphs, some } from "../../chat/markdown.ts";
+import { LIMITS } from "../../files/limits.ts";
+import { baseName, versionedName } from "../../files/names.ts";
+import { code, lines, paragraphs, some } from "../../text/markdown.ts";
 import { runHint } from "../../verify/conventions.ts";
 import type { Head } from "../head.ts";
-import { LIMITS } from "../limits.ts";
 import type { Attached, Message } from "../message.ts";
-import { baseName, versionedName } from "../names.ts";
 import type { FileRef, Plan, Review } from "../schema.ts";
 import { nextMove } from "../standing.ts";
 import type { DiffStat } from "../step.ts";

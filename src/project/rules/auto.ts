@@ -1,4 +1,4 @@
-import { lines } from "../../chat/markdown.ts";
+import { lines } from "../../text/markdown.ts";
 import { type Auto, currentEvidence, currentReview, type Head } from "../head.ts";
 import { faultsOf } from "../messages/evidence.ts";
 import { blockedMessage } from "../messages/summary.ts";

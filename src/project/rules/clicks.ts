@@ -1,5 +1,5 @@
-import { code, some } from "../../chat/markdown.ts";
 import { Refusal } from "../../errors.ts";
+import { code, some } from "../../text/markdown.ts";
 import type { ActionOf, Click } from "../event.ts";
 import type { Head } from "../head.ts";
 import type { Change } from "./change.ts";

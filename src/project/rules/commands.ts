@@ -1,6 +1,6 @@
 import type { CommandName } from "../../chat/commands.ts";
-import { code, figure } from "../../chat/markdown.ts";
 import { Refusal } from "../../errors.ts";
+import { code, figure } from "../../text/markdown.ts";
 import { readTokens } from "../budget.ts";
 import type { ActionOf } from "../event.ts";
 import { runningStep } from "../head.ts";

@@ -1,4 +1,4 @@
-import { paragraphs, shorten, some } from "../../chat/markdown.ts";
+import { paragraphs, shorten, some } from "../../text/markdown.ts";
 import { button } from "../messages/buttons.ts";
 import type { OutcomeOf, Step } from "../step.ts";
 import { block, fix } from "./auto.ts";

@@ -1,5 +1,5 @@
-import { code } from "../../chat/markdown.ts";
 import { Refusal } from "../../errors.ts";
+import { code } from "../../text/markdown.ts";
 import { button } from "../messages/buttons.ts";
 import type { Member } from "../schema.ts";
 import { readAddress } from "../speech.ts";

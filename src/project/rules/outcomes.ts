@@ -1,4 +1,4 @@
-import { count, paragraphs, shorten } from "../../chat/markdown.ts";
+import { count, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
 import { planFile, reviewMessage, versionMessage } from "../messages/work.ts";
 import type { Persona } from "../schema.ts";

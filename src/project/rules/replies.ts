@@ -1,8 +1,8 @@
 import { isCommandName } from "../../chat/commands.ts";
-import { code } from "../../chat/markdown.ts";
 import { Refusal } from "../../errors.ts";
+import { LIMITS } from "../../files/limits.ts";
+import { code } from "../../text/markdown.ts";
 import { currentEvidence, type Head, type Reply, runningStep } from "../head.ts";
-import { LIMITS } from "../limits.ts";
 import { notesToFold } from "../notes.ts";
 import type { Persona, Phase } from "../schema.ts";
 import { isApprovalPhrase, isCourtesy, isFeedback } from "../speech.ts";

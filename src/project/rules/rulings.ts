@@ -1,4 +1,4 @@
-import { code, lines, some } from "../../chat/markdown.ts";
+import { code, lines, some } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
 import { button } from "../messages/buttons.ts";
 import type { Dispute, OutcomeOf } from "../step.ts";

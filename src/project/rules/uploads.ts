@@ -1,9 +1,9 @@
-import { code, count, some } from "../../chat/markdown.ts";
+import { baseName, trueName } from "../../files/names.ts";
 import { isTable } from "../../recipes/tables.ts";
+import { code, count, some } from "../../text/markdown.ts";
 import { findEntry, holdsTests, isTestFile } from "../../verify/conventions.ts";
 import type { Head } from "../head.ts";
 import { belongsWithTests } from "../locks/locks.ts";
-import { baseName, trueName } from "../names.ts";
 import type { FileRef } from "../schema.ts";
 import { fileOf } from "../test-ids.ts";
 import { changedFiles, deliveredFiles, overlay, pathsOf } from "../tree.ts";

@@ -1,8 +1,9 @@
-# Read by the shell of every job. The programs in bin/ stand in front of the real ones, so that a test runner
+# Read by the shell of every job. The programs in each harness/bin stand in front of the real ones, so that a test runner
 # gives a structured report however a command reaches it.
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
-export SCRATCH REAL_PATH="$PATH" PATH="$RUNNER/bin:$PATH"
+SHIMS=$(printf '%s:' "$RUNNER"/*/harness/bin)
+export SCRATCH SHIMS REAL_PATH="$PATH" PATH="$SHIMS$PATH"
 # A job of tests has a list of its files and a script, which are moved out of the project's sight.
 if [ -f .threadsmith-layout.json ]; then
   export LAYOUT="$SCRATCH/layout.json"

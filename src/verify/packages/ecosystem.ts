@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { messageOf } from "../../errors.ts";
-import type { FileTree } from "../../project/file-tree.ts";
-import { type Files, toText } from "../../project/files.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
+import type { FileTree } from "../../files/file-tree.ts";
+import { type Files, toText } from "../../files/files.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
 
 /** The project asks for something that cannot be had. The Coder can mend it. */
 export class ManifestProblem extends Error {}
@@ -65,4 +65,9 @@ export function notFromRegistry(path: string, entry: string): ManifestProblem {
     `${path}: ${JSON.stringify(entry.slice(0, 200))} cannot be installed. Name a package of the registry, with a ` +
       "version or a range. Git, URL and file sources and the installer's own options are not allowed.",
   );
+}
+
+/** Packages that install unasked. Models invent names, and anyone can register one, so any other waits for a manager. */
+export function wellKnown(names: string): ReadonlySet<string> {
+  return new Set(names.trim().split(/\s+/));
 }

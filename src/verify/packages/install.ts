@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import type { Files } from "../../project/files.ts";
+import type { Files } from "../../files/files.ts";
+import { cached } from "../../sandbox/cache.ts";
 import { Impasse, type Language } from "../language.ts";
-import { cached } from "../sandbox/cache.ts";
 import { ManifestProblem, type Order, Unavailable, type Wants } from "./ecosystem.ts";
 
 export interface InstallOptions extends Wants {
@@ -21,7 +21,7 @@ export type Installation =
   | { kind: "unavailable"; advice: string };
 
 const ecosystemsOf = (languages: readonly Language[]) =>
-  Promise.all([...new Set(languages.map(({ packages }) => packages))].map((load) => load()));
+  Promise.all([...new Set(languages.flatMap(({ packages }) => packages ?? []))].map((load) => load()));
 
 async function install(options: InstallOptions, signal: AbortSignal): Promise<Installation> {
   const orders: Order[] = [];

@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join, posix } from "node:path";
-import type { FileTree } from "../../project/file-tree.ts";
+import type { FileTree } from "../../files/file-tree.ts";
+import { cached } from "../../sandbox/cache.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { Impasse } from "../language.ts";
-import { cached } from "../sandbox/cache.ts";
-import type { Sandbox } from "../sandbox/sandbox.ts";
 import { ManifestProblem, type Order, type Wants } from "./ecosystem.ts";
 
 const CHANGES = "changes.json";

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { holdDownloads } from "../sandbox/cache.ts";
+import { holdDownloads } from "../../sandbox/cache.ts";
 import { ManifestProblem, Unavailable } from "./ecosystem.ts";
 
 export interface Tool {

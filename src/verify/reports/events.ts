@@ -4,7 +4,7 @@ const Failure = z.object({ error: z.string(), trace: z.array(z.string()) });
 const test = { id: z.string(), file: z.string().optional() };
 
 /** Every runner's report is read into these. The harness writes them itself for pytest and node:test. */
-const Event = z.discriminatedUnion("type", [
+const ReportEvent = z.discriminatedUnion("type", [
   /** A runner that begins and does not end was cut short. */
   z.object({ type: z.enum(["began", "ended", "loaded"]) }),
   z.object({ type: z.literal("loading"), file: z.string() }),
@@ -20,8 +20,8 @@ const Event = z.discriminatedUnion("type", [
   z.object({ type: z.literal("problem"), text: z.string(), remedy: z.string().optional() }),
   z.object({ type: z.literal("output"), text: z.string() }),
 ]);
-export type Event = z.infer<typeof Event>;
-export type Status = Extract<Event, { type: "finished" }>["status"];
+export type ReportEvent = z.infer<typeof ReportEvent>;
+export type Status = Extract<ReportEvent, { type: "finished" }>["status"];
 
 /** Undefined for anything else: a report comes from a place where generated code runs. */
 export function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined {
@@ -32,10 +32,10 @@ export function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined 
   }
 }
 
-export function readEvents(text: string): Event[] {
-  return text.split("\n").flatMap((line) => parseJson(line, Event) ?? []);
+export function readEvents(text: string): ReportEvent[] {
+  return text.split("\n").flatMap((line) => parseJson(line, ReportEvent) ?? []);
 }
 
-export function finished(test: { id: string; file?: string }, status: Status, error: string): Event {
+export function finished(test: { id: string; file?: string }, status: Status, error: string): ReportEvent {
   return { type: "finished", ...test, status, ...(status === "failed" && { failure: { error, trace: [] } }) };
 }

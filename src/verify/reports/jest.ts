@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Event, finished, parseJson } from "./events.ts";
+import { finished, parseJson, type ReportEvent } from "./events.ts";
 
 const Assertion = z.object({
   ancestorTitles: z.array(z.string()),
@@ -14,7 +14,7 @@ const Report = z.object({
 });
 
 /** The JSON report of jest, which vitest writes too. */
-export function readJest(text: string): Event[] {
+export function readJest(text: string): ReportEvent[] {
   return (parseJson(text, Report)?.testResults ?? []).flatMap(({ name, status, message, assertionResults }) => {
     const file = name.replace(/^.*?\/work\//, "");
     const events = assertionResults.map((test) =>

@@ -1,7 +1,7 @@
 import { XMLParser } from "fast-xml-parser";
 import { z } from "zod";
 import { messageOf } from "../../errors.ts";
-import { type Event, finished } from "./events.ts";
+import { finished, type ReportEvent } from "./events.ts";
 
 const Text = z.string().optional();
 const Notes = z.array(z.object({ "@_message": Text, "#text": Text }).catch({})).optional();
@@ -21,7 +21,7 @@ function casesIn(node: unknown): unknown[] {
   return Object.entries(node).flatMap(([name, child]) => (name === "testcase" ? child : casesIn(child)));
 }
 
-function eventOf(test: z.infer<typeof Case>): Event {
+function eventOf(test: z.infer<typeof Case>): ReportEvent {
   const [fault] = [...(test.failure ?? []), ...(test.error ?? [])];
   const [message = "", text = ""] = [fault?.["@_message"], fault?.["#text"]];
   return finished(
@@ -31,7 +31,7 @@ function eventOf(test: z.infer<typeof Case>): Event {
   );
 }
 
-export function readJUnit(text: string): Event[] {
+export function readJUnit(text: string): ReportEvent[] {
   try {
     const cases = z.array(Case).parse(casesIn(parser.parse(text, true)));
     return [{ type: "began" }, ...cases.map(eventOf), { type: "ended" }];

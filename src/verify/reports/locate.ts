@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import type { FileTree } from "../../project/file-tree.ts";
+import type { FileTree } from "../../files/file-tree.ts";
 import { clip } from "../condense.ts";
 import type { Failure } from "../verifier.ts";
 

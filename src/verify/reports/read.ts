@@ -1,12 +1,12 @@
-import type { SandboxResult } from "../sandbox/sandbox.ts";
-import { type Event, readEvents } from "./events.ts";
+import type { SandboxResult } from "../../sandbox/sandbox.ts";
+import { type ReportEvent, readEvents } from "./events.ts";
 import { readJest } from "./jest.ts";
 import { readJUnit } from "./junit.ts";
 import { readTap, readTapFiles } from "./tap.ts";
 
 /** The events of whichever reports a job left in `$OUT` or printed; undefined if there was none. */
-export function readReports({ out, stdout, stderr }: SandboxResult): Event[] | undefined {
-  const read = (pattern: RegExp, reader: (text: string) => Event[]) =>
+export function readReports({ out, stdout, stderr }: SandboxResult): ReportEvent[] | undefined {
+  const read = (pattern: RegExp, reader: (text: string) => ReportEvent[]) =>
     [...out].filter(([name]) => pattern.test(name)).map(([, bytes]) => reader(new TextDecoder().decode(bytes)));
   const ours = [
     ...read(/^events\.jsonl$/, readEvents),

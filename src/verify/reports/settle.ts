@@ -1,9 +1,9 @@
-import type { FileTree } from "../../project/file-tree.ts";
+import type { FileTree } from "../../files/file-tree.ts";
 import type { TestCase } from "../verifier.ts";
-import type { Event } from "./events.ts";
+import type { ReportEvent } from "./events.ts";
 import { locate } from "./locate.ts";
 
-type Named = Extract<Event, { id: string }>;
+type Named = Extract<ReportEvent, { id: string }>;
 
 export const NEVER_RAN = "This test never ran.";
 
@@ -16,7 +16,7 @@ export interface Report {
 }
 
 /** The last word on each test. A name that comes up again after its result is another test, and gets a number. */
-function lastWords(events: Event[]): Named[] {
+function lastWords(events: ReportEvent[]): Named[] {
   const latest = new Map<string, Named>();
   const results = new Map<string, number>();
   for (const event of events) {
@@ -39,8 +39,8 @@ function caseOf(event: Named, sources: FileTree, stopped: string | undefined): T
 }
 
 /** Where the run was when it was cut short, if it was. */
-function interruption(events: Event[], tests: Named[], { stopped, lastOutput }: Ending) {
-  const count = (type: Event["type"]) => events.filter((event) => event.type === type).length;
+function interruption(events: ReportEvent[], tests: Named[], { stopped, lastOutput }: Ending) {
+  const count = (type: ReportEvent["type"]) => events.filter((event) => event.type === type).length;
   const test = tests.findLast((event) => event.type === "started");
   if (!stopped && !test && count("began") <= count("ended")) return undefined;
   const reason = stopped ?? "The tests ended early: the program exited or crashed.";
@@ -60,7 +60,7 @@ interface Ending {
 }
 
 /** A test that was announced and has no result has failed, and so has a file that did not load. */
-export function settle(events: Event[], sources: FileTree, ending: Ending): Report {
+export function settle(events: ReportEvent[], sources: FileTree, ending: Ending): Report {
   const tests = lastWords(events);
   const unloadable = events.filter((event) => event.type === "unloadable");
   const problems = events.filter((event) => event.type === "problem");

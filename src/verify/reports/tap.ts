@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { type Event, finished, type Status } from "./events.ts";
+import { finished, type ReportEvent, type Status } from "./events.ts";
 
 interface Point {
   name: string;
@@ -53,7 +53,7 @@ function pointsIn(lines: string[]): Point[] {
 }
 
 /** The Test Anything Protocol, by its outermost results. Nothing for output that is not in it. */
-export function readTap(text: string): Event[] {
+export function readTap(text: string): ReportEvent[] {
   const planned = /^1\.\.(\d+)/m.exec(text)?.[1];
   if (planned === undefined && !/^TAP version \d+$/m.test(text)) return [];
   const results = pointsIn(text.split(/\r?\n/)).map(({ name, status, detail }) =>
@@ -68,7 +68,7 @@ function errorOf({ name, detail, children = [] }: Point): string {
   return cause ? errorOf(cause) : `${name}\n${detail}`;
 }
 
-function subtests(points: Point[], file: string, above: string[]): Event[] {
+function subtests(points: Point[], file: string, above: string[]): ReportEvent[] {
   return points.flatMap((point) => {
     if (!point.children) return [];
     const names = [...above, point.name];
@@ -78,10 +78,10 @@ function subtests(points: Point[], file: string, above: string[]): Event[] {
 }
 
 /** The stream of the runner `tap`, whose outermost points are files. The last line says in which folder it ran. */
-export function readTapFiles(text: string, stderr: string): Event[] {
+export function readTapFiles(text: string, stderr: string): ReportEvent[] {
   const lines = text.trimEnd().split("\n");
   const folder = /^# folder: (.*)$/.exec(lines.at(-1) ?? "")?.[1] ?? "";
-  return pointsIn(lines).flatMap((point): Event[] => {
+  return pointsIn(lines).flatMap((point): ReportEvent[] => {
     const { status, children = [] } = point;
     const file = posix.join(folder, point.name);
     if (status === "failed" && children.length === 0) {

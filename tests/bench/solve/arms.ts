@@ -6,7 +6,7 @@ import { join } from "node:path";
 import OpenAI from "openai";
 import { quote } from "shell-quote";
 import { assetPath } from "../../../src/assets.ts";
-import type { Files } from "../../../src/project/files.ts";
+import type { Files } from "../../../src/files/files.ts";
 import { prepareAider, WITHOUT_GIT } from "../support/aider.ts";
 import { type Env, folderWith, type Program, startProgram, THREADSMITH, UNCAPPED } from "../support/programs.ts";
 import { asBytes, type Judge } from "./judge.ts";

@@ -1,8 +1,9 @@
-import { FileTree } from "../../../src/project/file-tree.ts";
-import { type Files, type TextFiles, toBytes } from "../../../src/project/files.ts";
+import { FileTree } from "../../../src/files/file-tree.ts";
+import { type Files, type TextFiles, toBytes } from "../../../src/files/files.ts";
 import { Locks } from "../../../src/project/locks/locks.ts";
+import { openSandbox } from "../../../src/sandbox/open.ts";
 import { readSettings } from "../../../src/settings.ts";
-import { openSandbox } from "../../../src/verify/sandbox/open.ts";
+import { SANDBOX_NEEDS } from "../../../src/verify/languages.ts";
 import { createVerifier } from "../../../src/verify/verify.ts";
 import type { Task } from "./task.ts";
 
@@ -14,7 +15,7 @@ export const asBytes = (texts: TextFiles): Files => new Map([...texts].map(([pat
 export function createJudge() {
   const { THREADSMITH_CACHE_DIR: cacheDir, THREADSMITH_RUN_SECONDS: seconds = 60 } = readSettings({});
   const log = { debug() {}, info() {}, warn() {}, error() {} };
-  const open = () => openSandbox({ choice: "auto", seconds, cacheDir, hidden: [process.cwd()], log });
+  const open = () => openSandbox({ ...SANDBOX_NEEDS, choice: "auto", seconds, cacheDir, hidden: [process.cwd()], log });
   const verifier = createVerifier({ open, cacheDir });
 
   return async ({ entry }: Task, files: Files, tests: TextFiles) => {

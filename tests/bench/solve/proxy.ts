@@ -3,7 +3,7 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { estimateTokens } from "../../../src/context/tokens.ts";
+import { estimateTokens } from "../../../src/text/tokens.ts";
 
 export interface Upstream {
   baseUrl: string;

@@ -1,4 +1,4 @@
-import type { TextFiles } from "../../../src/project/files.ts";
+import type { TextFiles } from "../../../src/files/files.ts";
 
 export interface Task {
   id: string;

@@ -1,4 +1,4 @@
-import type { Projects } from "../../../src/engine/records/projects.ts";
+import type { Projects } from "../../../src/engine/store/projects.ts";
 import { isDraft } from "../community.ts";
 import { EXPECTED, expectedFiles, type Story, SURRENDER } from "./manager.ts";
 

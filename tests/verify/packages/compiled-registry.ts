@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { zipSync } from "fflate";
-import { filesOf, folderWith } from "../sandbox/support.ts";
+import { filesOf, folderWith } from "../../sandbox/support.ts";
 import { tarball } from "./registry.ts";
 
 /** One loopback server that is a Go proxy and a Cargo registry. */

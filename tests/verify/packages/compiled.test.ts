@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, describe, expect, it, vi } from "vitest";
-import { go } from "../../../src/verify/languages/go.ts";
-import { rust } from "../../../src/verify/languages/rust.ts";
+import { go } from "../../../src/verify/go/language.ts";
 import { installPackages } from "../../../src/verify/packages/install.ts";
+import { rust } from "../../../src/verify/rust/language.ts";
+import { folderWith, never, open, textsOf } from "../../sandbox/support.ts";
 import { bench, failureOf, passes, statuses, treeOf } from "../harness.ts";
-import { folderWith, never, open, textsOf } from "../sandbox/support.ts";
 import { startRegistry } from "./compiled-registry.ts";
 
 const registry = await startRegistry();

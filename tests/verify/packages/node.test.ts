@@ -2,11 +2,11 @@ import { existsSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
-import { toText } from "../../../src/project/files.ts";
-import { managerOf } from "../../../src/verify/packages/node/choice.ts";
-import { obtain } from "../../../src/verify/packages/node/managers.ts";
+import { toText } from "../../../src/files/files.ts";
+import { managerOf } from "../../../src/verify/node/packages/choice.ts";
+import { obtain } from "../../../src/verify/node/packages/managers.ts";
+import { folderWith } from "../../sandbox/support.ts";
 import { bench, failureOf, passes, signal, treeOf } from "../harness.ts";
-import { folderWith } from "../sandbox/support.ts";
 import { startNpmRegistry } from "./npm-registry.ts";
 
 const { repository, verifier } = bench();

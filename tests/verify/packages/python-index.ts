@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeEach, vi } from "vitest";
-import { cached } from "../../../src/verify/sandbox/cache.ts";
+import { cached } from "../../../src/sandbox/cache.ts";
 import { startRegistry } from "./registry.ts";
 
 /** A loopback index, set as the operator's before each test. It holds these real tools, which are downloaded once. */

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "smol-toml";
 import { describe, expect, test } from "vitest";
-import { POETRY, UV } from "../../../src/verify/packages/python/tools.ts";
+import { POETRY, UV } from "../../../src/verify/python/packages/tools.ts";
+import { folderWith, textsOf } from "../../sandbox/support.ts";
 import { bench, passes, signal, treeOf } from "../harness.ts";
-import { folderWith, textsOf } from "../sandbox/support.ts";
 import { BACKEND, BUILT, checking, pyproject, startIndex } from "./python-index.ts";
 import { tarball } from "./registry.ts";
 

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { python } from "../../../src/verify/languages/python.ts";
 import { installPackages } from "../../../src/verify/packages/install.ts";
-import { UV } from "../../../src/verify/packages/python/tools.ts";
+import { python } from "../../../src/verify/python/language.ts";
+import { UV } from "../../../src/verify/python/packages/tools.ts";
+import { folderWith, open } from "../../sandbox/support.ts";
 import { bench, failureOf, passes, signal, statuses, treeOf } from "../harness.ts";
-import { folderWith, open } from "../sandbox/support.ts";
 import { BACKEND, BUILT, checking, pyproject, startIndex } from "./python-index.ts";
 import { tarball } from "./registry.ts";
 

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { zipSync } from "fflate";
-import { filesOf, folderWith } from "../sandbox/support.ts";
+import { filesOf, folderWith } from "../../sandbox/support.ts";
 
 const under = (top, texts) => Object.fromEntries(Object.entries(texts).map(([path, text]) => [`${top}/${path}`, text]));
 const zip = (texts) => zipSync(Object.fromEntries(filesOf(texts)));

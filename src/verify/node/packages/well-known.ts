@@ -1,0 +1,9 @@
+import { wellKnown } from "../../packages/ecosystem.ts";
+
+export const WELL_KNOWN = wellKnown(`
+  @types/express @types/jest @types/lodash @types/node @types/react @types/react-dom ajv axios body-parser chai
+  chalk chart.js cheerio commander cors csv-parse csv-stringify d3 date-fns dayjs debug decimal.js discord.js dotenv
+  ejs esbuild eslint express fast-check fastify glob handlebars inquirer jest js-yaml jsdom jsonwebtoken koa lodash
+  lodash-es luxon markdown-it marked mathjs minimist mocha moment ms nanoid node-fetch openai ora papaparse
+  picocolors pino preact prettier react react-dom rxjs semver sinon supertest three ts-jest ts-node tslib tsx
+  typescript uuid validator vite vitest vue winston ws yaml yargs zod`);
