@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
 const SHARED = "tests/**/*.shared.test.ts";
@@ -7,8 +8,9 @@ export default defineConfig(({ mode }) => ({
   test: {
     include: [mode === "shared" ? SHARED : "tests/**/*.test.ts"],
     exclude: ["**/fixtures/**", ...(mode === "shared" ? [] : [SHARED])],
-    // Most tests wait on other processes, so even two cores can run two files at once.
-    maxWorkers: "100%",
+    // Most tests wait on other processes, so each core can take two files at once.
+    maxWorkers: 2 * availableParallelism(),
+    silent: "passed-only",
     // Real processes on a busy machine are slow. These limits catch hangs; they do not measure speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -7,3 +7,6 @@ export class SetupError extends Refusal {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A project may store no more. */
+export class NoRoom extends Refusal {}

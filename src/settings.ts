@@ -2,7 +2,9 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { SetupError } from "./errors.ts";
-import type { Prices } from "./project/trace.ts";
+
+/** Money per million tokens, by model. */
+export type Prices = ReadonlyMap<string, { prompt: number; completion: number; cached: number }>;
 
 const text = z.string().optional();
 const flag = z.stringbool({ error: "must be true or false" });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { WebAPIPlatformError, WebAPIRateLimitedError } from "@slack/web-api";
 import { DeliveryError, type DeliveryFault } from "../../src/chat/platform.ts";
 import { messageOf } from "../../src/errors.ts";
+import { retry } from "../../src/retry.ts";
 
 const BAD_TOKEN =
   /^(invalid_auth|not_authed|account_inactive|token_(revoked|expired)|not_allowed_token_type|user_removed_from_team|team_disabled)$/;
@@ -47,15 +48,17 @@ export function repeatableFault(error: unknown): DeliveryError {
 }
 
 /** For calls that no outbox repeats. Waits out every rate limit, and a few other passing failures. */
-export async function patiently<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T> {
-  for (let failures = 0; ; ) {
-    try {
-      return await call();
-    } catch (error) {
+export function patiently<T>(call: () => Promise<T>, signal: AbortSignal): Promise<T> {
+  let failures = 0;
+  return retry(call, {
+    signal,
+    minTimeout: 2 * FIRST_WAIT_MS,
+    async shouldRetry({ error }) {
       const { fault, retryAfterMs } = repeatableFault(error);
-      if (retryAfterMs === undefined) failures += 1;
-      if (fault !== "busy" || isBadToken(error) || failures === ATTEMPTS) throw error;
-      await sleep(Math.max(retryAfterMs ?? 0, FIRST_WAIT_MS * 2 ** failures), undefined, { signal });
-    }
-  }
+      if (fault !== "busy" || isBadToken(error)) return false;
+      if (retryAfterMs === undefined) return ++failures < ATTEMPTS;
+      return sleep(retryAfterMs, true, { signal });
+    },
+    shouldConsumeRetry: ({ error }) => repeatableFault(error).retryAfterMs === undefined,
+  });
 }

@@ -1,4 +1,5 @@
 import type { KnownBlock, RichTextBlock, RichTextText } from "@slack/web-api";
+import { scanFences } from "../../src/text/fences.ts";
 
 const MARKDOWN_CHARS = 12_000;
 /** Of Slack's 50 blocks, this leaves some for mentions, a link and buttons. */
@@ -12,10 +13,9 @@ export const TEXT_LIMIT = MARKDOWN_CHARS / 4;
  * Such code goes into rich text, which Slack takes literally.
  */
 const LIVE = /<(?:[!@#]|https?:|mailto:)|&(?:amp|lt|gt);|@(?:here|channel|everyone)\b/i;
-const FENCE_OPENING = /^\s*(`{3,}(?=[^`]*$)|~{3,})/;
 const CODE_SPAN = /(?<![`\\])(`+)(?!`)(.+?)(?<!`)\1(?!`)/g;
 
-interface Fence {
+interface CodeBlock {
   opening: string;
   code: string[];
   closing?: string;
@@ -23,7 +23,7 @@ interface Fence {
 
 /** Blocks that show this Markdown and ping nobody. */
 export function markdownBlocks(text: string): KnownBlock[] {
-  const pieces = linesAndFences(text).map((part) => (typeof part === "string" ? showLine(part) : showFence(part)));
+  const pieces = linesAndCode(text).map((part) => (typeof part === "string" ? showLine(part) : showCode(part)));
   const blocks = joinMarkdown(pieces);
   return blocks.length <= TEXT_BLOCKS ? blocks : literalBlocks(text);
 }
@@ -38,25 +38,19 @@ export function escapeMarkup(text: string): string {
   return muteBroadcasts(text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;"));
 }
 
-function linesAndFences(text: string): (string | Fence)[] {
-  const parts: (string | Fence)[] = [];
-  let open: { fence: Fence; marker: string } | undefined;
-  for (const line of text.split("\n")) {
-    if (!open) {
-      const marker = FENCE_OPENING.exec(line)?.[1];
-      if (marker) open = { fence: { opening: line, code: [] }, marker };
-      parts.push(open?.fence ?? line);
-    } else if (line.trim().startsWith(open.marker) && /^(`+|~+)$/.test(line.trim())) {
-      open.fence.closing = line;
-      open = undefined;
-    } else {
-      open.fence.code.push(line);
-    }
+function linesAndCode(text: string): (string | CodeBlock)[] {
+  const parts: (string | CodeBlock)[] = [];
+  for (const { line, role } of scanFences(text)) {
+    const last = parts.at(-1);
+    if (role === "opens") parts.push({ opening: line, code: [] });
+    else if (role === "prose" || typeof last !== "object") parts.push(line);
+    else if (role === "code") last.code.push(line);
+    else last.closing = line;
   }
   return parts;
 }
 
-function showFence({ opening, code, closing }: Fence): string | RichTextBlock {
+function showCode({ opening, code, closing }: CodeBlock): string | RichTextBlock {
   const text = code.join("\n");
   if (LIVE.test(text)) return richText("rich_text_preformatted", [{ type: "text", text }]);
   return [escapeProse(opening), ...code, ...(closing ? [closing] : [])].join("\n");

@@ -1,3 +1,4 @@
+import { scanFences } from "../../src/text/fences.ts";
 import type { Screen, Style } from "./screen.ts";
 
 /** One line on the screen. `gist` stays the same when a draft's line returns in the final message. */
@@ -13,22 +14,16 @@ export function harmless(text: string): string {
 
 /** Markdown as rows. A longer text with the same start gives the same first rows, which lets it stream. */
 export function rowsOf(markdown: string, screen: Screen): Row[] {
-  let inFence = false;
-  return harmless(markdown)
-    .split("\n")
-    .flatMap((line): Row[] => {
-      if (/^\s*```/.test(line)) {
-        inFence = !inFence;
-        return [];
-      }
-      if (inFence) return [{ gist: line, painted: `  ${screen.paint(styleOfCode(line), line)}` }];
-      const plain = line.replace(/^#{1,6} (.*)/, "**$1**").replace(/^_(.*)_$/, "$1");
-      const paint = inlinePainter(screen, /^_.*_$/.test(line));
-      return wrap(plain, screen.width()).map((row) => ({
-        gist: row.replace(/^[\s-]+|[*`]/g, "").trim(),
-        painted: paint(row),
-      }));
-    });
+  return scanFences(harmless(markdown)).flatMap(({ line, role }): Row[] => {
+    if (role === "code") return [{ gist: line, painted: `  ${screen.paint(styleOfCode(line), line)}` }];
+    if (role !== "prose") return [];
+    const plain = line.replace(/^#{1,6} (.*)/, "**$1**").replace(/^_(.*)_$/, "$1");
+    const paint = inlinePainter(screen, /^_.*_$/.test(line));
+    return wrap(plain, screen.width()).map((row) => ({
+      gist: row.replace(/^[\s-]+|[*`]/g, "").trim(),
+      painted: paint(row),
+    }));
+  });
 }
 
 function styleOfCode(line: string): Style {

@@ -109,7 +109,7 @@ export class Terminal implements Platform {
     await this.host?.receive(this.event(input, attachments));
   }
 
-  event(input: Input, attachments: Attachment[] = []): Incoming {
+  private event(input: Input, attachments: Attachment[] = []): Incoming {
     // There is no channel to go back to, so a bare `/resume` always lists the projects.
     const thread = input.kind === "typed" && /^resume\s*$/i.test(input.line) ? undefined : this.thread;
     return {

@@ -2,12 +2,13 @@ import { posix } from "node:path";
 import type { Core } from "../../src/engine/core.ts";
 import { Refusal } from "../../src/errors.ts";
 import { modesOf } from "../../src/files/files.ts";
+import { diffFiles } from "../../src/project/diff.ts";
 import type { Head } from "../../src/project/head.ts";
 import { deliveredFiles, overlay } from "../../src/project/tree.ts";
 import { maskKnown } from "../../src/secrets/mask.ts";
 import { zip } from "../../src/transfer/zip.ts";
-import { act, type Controls, type Order, startProject } from "./controls.ts";
-import { fileDiffs } from "./diffs.ts";
+import { act, type Controls, type PageOrder, startFromPage } from "./controls.ts";
+import { diffView } from "./diffs.ts";
 import { changes } from "./events.ts";
 import { overview, pictureType, projectView } from "./projects.ts";
 import { HttpRefusal, type Route } from "./server.ts";
@@ -15,7 +16,7 @@ import type { Offer } from "./views.ts";
 
 /** The routes that need the token. */
 export function apiRoutes(controls: Controls): Route[] {
-  const { core, recipes } = controls.office;
+  const { core, recipes } = controls;
   const json = (value: unknown) =>
     new Response(
       JSON.stringify(value, (_, part) => (typeof part === "string" ? maskKnown(part, core.secrets) : part)),
@@ -35,7 +36,7 @@ export function apiRoutes(controls: Controls): Route[] {
     [/^GET \/api\/events$/, async () => changes(core.bus)],
     [/^GET \/api\/recipes$/, async () => json(await offer())],
     [/^GET \/api\/projects$/, async ({ url }) => json(await overview(core, url.searchParams.get("search") ?? ""))],
-    [/^POST \/api\/projects$/, async ({ form }) => json(await startProject(controls, await orderOf(await form())))],
+    [/^POST \/api\/projects$/, async ({ form }) => json(await startFromPage(controls, await orderOf(await form())))],
     [/^GET \/api\/projects\/(\w+)$/, ofProject(async (head) => json(await projectView(core, head)))],
     [/^GET \/api\/projects\/(\w+)\/diffs\/(\d+)$/, ofProject((head, number) => diff(core, head, number).then(json))],
     [/^GET \/api\/projects\/(\w+)\/zips\/(\d+)$/, ofProject((head, number) => zipOf(core, head, number))],
@@ -48,7 +49,7 @@ function missing(what: string): never {
   throw new HttpRefusal(404, `There is no such ${what}.`);
 }
 
-async function orderOf(form: FormData): Promise<Order> {
+async function orderOf(form: FormData): Promise<PageOrder> {
   const [request = "", recipe = "program"] = ["request", "recipe"].map((name) => form.get(name) ?? undefined);
   if (typeof request !== "string" || typeof recipe !== "string") {
     throw new Refusal("The request and the recipe must be text. Send files under the name files.");
@@ -65,8 +66,9 @@ async function versionOf({ projects }: Core, head: Head, number: number) {
 
 async function diff(core: Core, head: Head, typed: string) {
   const version = await versionOf(core, head, Number(typed));
-  const before = await core.projects.contents(head.id).version(head.history, version.number - 1);
-  return fileDiffs(core, head.id, before?.files ?? [], version.files);
+  const contents = core.projects.contents(head.id);
+  const before = await contents.version(head.history, version.number - 1);
+  return diffFiles(...(await contents.differing(before?.files ?? [], version.files))).map(diffView);
 }
 
 async function zipOf(core: Core, head: Head, typed: string): Promise<Response> {

@@ -1,4 +1,7 @@
-import type { Platform } from "../../src/chat/platform.ts";
+import type { Place, Platform } from "../../src/chat/platform.ts";
+
+export const PAGE: Place = { platform: "web", workspace: "local", channel: "dashboard", private: true };
+export const OPERATOR = { id: "operator", name: "the operator" };
 
 /** The platform of projects that are started on the page. The page reads the store, so posts need go nowhere. */
 export const web: Platform = {

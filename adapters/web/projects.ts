@@ -3,8 +3,8 @@ import type { Core } from "../../src/engine/core.ts";
 import { keys } from "../../src/engine/store/keys.ts";
 import { type Head, runningStep } from "../../src/project/head.ts";
 import type { PastVersion } from "../../src/project/history.ts";
-import { activity } from "../../src/project/messages/status.ts";
 import { Persona, StoredThread } from "../../src/project/schema.ts";
+import { STEPS } from "../../src/project/step.ts";
 import type { Call } from "../../src/project/trace.ts";
 import type { Overview, PageAction, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
 
@@ -56,18 +56,19 @@ export function actionsOf(head: Head): PageAction[] {
 
 function rowOf({ id, name, thread, phase, verdict, version, turn, updatedAt }: Head): ProjectRow {
   const { platform } = thread;
-  return { id, name, platform, phase, verdict, version: version?.number, state: turn?.state, updatedAt };
+  return { id, name, platform, phase, verdict: verdict?.is, version: version?.number, state: turn?.state, updatedAt };
 }
 
 function statusOf(head: Head): string | undefined {
   const step = runningStep(head);
-  const state = head.turn?.state;
-  if (step) return `${activity(step)}…`;
-  if (state === "asking") {
-    return `The program needs ${head.askedPackages.join(", ")}. Models sometimes invent names, so install only what you recognise.`;
+  const { turn, verdict } = head;
+  if (step) return `${STEPS[step.kind].activity}…`;
+  if (turn?.state === "asking") {
+    return `The program needs ${turn.packages.join(", ")}. Models sometimes invent names, so install only what you recognise.`;
   }
-  if (state === "stopped") return "Stopped. Nothing from the last step was kept.";
-  return state === "failed" || head.verdict === "BLOCKED" ? head.haltedBy : undefined;
+  if (turn?.state === "stopped") return "Stopped. Nothing from the last step was kept.";
+  if (turn?.state === "failed") return turn.reason;
+  return verdict?.is === "BLOCKED" ? verdict.reason : undefined;
 }
 
 function spendingOf(persona: Persona, calls: Call[]): Spending {
@@ -84,7 +85,7 @@ function versionView({ at, number, origin, summary, tally, evidence, review }: P
     kind: "version",
     at,
     number,
-    origin,
+    origin: origin === "original" ? "upload" : origin,
     summary,
     tally,
     passed: evidence?.passed ?? [],

@@ -77,7 +77,7 @@ export interface ProjectView extends ProjectRow {
   timeline: (PlanView | VersionView)[];
 }
 
-export interface FileDiff {
+export interface DiffView {
   path: string;
   added: number;
   removed: number;

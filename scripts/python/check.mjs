@@ -1,7 +1,7 @@
 // `lint` runs ruff on all Python, and `types` runs mypy on the source. Both are installed on first use.
 import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { SANDBOX_PACKAGES } from "../setup/packages.mjs";
+import { RUN_PACKAGES } from "../setup/packages.mjs";
 import { inProject, run, say } from "../setup/shell.mjs";
 import { ensureSystemPackages } from "../setup/system.mjs";
 
@@ -14,7 +14,7 @@ const here = (name) => join(import.meta.dirname, name);
 async function install() {
   const [pins, stamp] = [readFileSync(here("requirements.txt"), "utf8"), join(TOOLS, "installed.txt")];
   if (existsSync(stamp) && readFileSync(stamp, "utf8") === pins) return true;
-  await ensureSystemPackages({ "python3-pip": SANDBOX_PACKAGES["python3-pip"] }, { purpose: "to check its Python" });
+  await ensureSystemPackages({ "python3-pip": RUN_PACKAGES["python3-pip"] }, { purpose: "to check its Python" });
   say("Installing ruff and mypy...");
   rmSync(TOOLS, { recursive: true, force: true });
   // Unlike a virtual environment, --target needs nothing but pip.

@@ -1,6 +1,6 @@
 import { build, isBuilt } from "./build.mjs";
 import { ensureModules, ensureSqlite, hasCompiler } from "./modules.mjs";
-import { SANDBOX_PACKAGES, TEST_PACKAGES } from "./packages.mjs";
+import { RUN_PACKAGES, TEST_PACKAGES } from "./packages.mjs";
 import { say } from "./shell.mjs";
 import { ensureSystemPackages } from "./system.mjs";
 
@@ -19,11 +19,14 @@ function compile() {
 /** @type {Record<string, () => void | Promise<void>>} */
 const GOALS = {
   async start() {
-    await ensureSystemPackages(SANDBOX_PACKAGES, { purpose: "to run and test the programs it writes", tryOnce: true });
+    await ensureSystemPackages(RUN_PACKAGES, {
+      purpose: "to reach repositories, and to run and test programs",
+      tryOnce: true,
+    });
     await readyToRun();
   },
   async test() {
-    await ensureSystemPackages({ ...SANDBOX_PACKAGES, ...TEST_PACKAGES }, { purpose: "for its tests" });
+    await ensureSystemPackages({ ...RUN_PACKAGES, ...TEST_PACKAGES }, { purpose: "for its tests" });
     await readyToRun();
   },
   build: compile,

@@ -20,7 +20,9 @@ const debianPackage = (name) => () =>
   ["", ":amd64", ":arm64"].some((suffix) => existsSync(`/var/lib/dpkg/info/${name}${suffix}.md5sums`));
 
 /** @type {Packages} */
-export const SANDBOX_PACKAGES = {
+export const RUN_PACKAGES = {
+  git: program("git"),
+  "openssh-client": program("ssh"),
   bubblewrap: program("bwrap"),
   "python3-pip": pythonModule("pip"),
   "python3-pytest": pythonModule("pytest"),
@@ -38,7 +40,6 @@ export const SANDBOX_PACKAGES = {
 export const TEST_PACKAGES = {
   podman: program("podman"),
   runc: program("runc"),
-  git: program("git"),
   postgresql: debianPackage("postgresql"),
   "golang-go": program("go"),
   cargo: program("cargo"),

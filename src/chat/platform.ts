@@ -17,6 +17,11 @@ export interface Place {
 
 export type Thread = Place & { thread: string };
 
+/** Whoever is at the terminal or holds the dashboard's token could read the store anyway. */
+export function isOperator(place: Place): boolean {
+  return place.platform === "terminal" || place.platform === "web";
+}
+
 export interface Person {
   id: string;
   name: string;
@@ -162,6 +167,10 @@ export class DeliveryError extends Error {
     this.fault = fault;
     this.retryAfterMs = retryAfterMs;
   }
+}
+
+export function hasFault(error: unknown, ...faults: DeliveryFault[]): error is DeliveryError {
+  return error instanceof DeliveryError && faults.includes(error.fault);
 }
 
 export const SPEAKER_NAMES: Record<Speaker, string> = {

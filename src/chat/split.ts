@@ -1,19 +1,16 @@
-const FENCE = /^\s{0,8}(`{3,12}|~{3,12})([^`]*)$/;
+import { type Fence, fenceAfter, fenceOn } from "../text/fences.ts";
+
 const MAX_LANGUAGE_CHARS = 20;
+const MAX_MARK_CHARS = 12;
 /** For the longest fence at each end of a piece. */
-const ROOM_FOR_FENCES = 2 * MAX_LANGUAGE_CHARS + 10;
+const ROOM_FOR_FENCES = 2 * MAX_MARK_CHARS + MAX_LANGUAGE_CHARS + 6;
 
-interface OpenFence {
-  marker: string;
-  /** The line that opens it again in the next piece. */
-  opener: string;
-}
+const reopen = ({ mark, info }: Fence) => mark + (info.split(/\s/)[0] ?? "").slice(0, MAX_LANGUAGE_CHARS);
 
-function fenceAfter(line: string, open: OpenFence | undefined): OpenFence | undefined {
-  const [, marker, info = ""] = FENCE.exec(line) ?? [];
-  if (!marker) return open;
-  if (!open) return { marker, opener: marker + (info.trim().split(/\s/)[0] ?? "").slice(0, MAX_LANGUAGE_CHARS) };
-  return marker.startsWith(open.marker) && info.trim() === "" ? undefined : open;
+/** A fence too long to repeat in every piece counts as text. */
+function openAfter(line: string, open: Fence | undefined): Fence | undefined {
+  const after = fenceAfter(line, open);
+  return after && after.mark.length <= MAX_MARK_CHARS ? after : undefined;
 }
 
 /** Cuts a line that is too long at a space if there is one near, and never inside a character. */
@@ -33,17 +30,17 @@ export function splitText(text: string, limit: number): string[] {
   const pieces: string[] = [];
   let piece: string[] = [];
   let length = 0;
-  let open: OpenFence | undefined;
-  const close = () => pieces.push([...piece, ...(open ? [open.marker] : [])].join("\n"));
+  let open: Fence | undefined;
+  const close = () => pieces.push([...piece, ...(open ? [open.mark] : [])].join("\n"));
 
   for (const line of text.split("\n")) {
-    const needsFences = open !== undefined || FENCE.test(line) || line.length > limit;
+    const needsFences = open !== undefined || fenceOn(line) !== undefined || line.length > limit;
     for (const part of parts(line, needsFences ? limit - ROOM_FOR_FENCES : limit)) {
-      const after = fenceAfter(part, open);
-      if (length + part.length + (after ? after.marker.length + 1 : 0) > limit) {
+      const after = openAfter(part, open);
+      if (length + part.length + (after ? after.mark.length + 1 : 0) > limit) {
         close();
-        piece = open ? [open.opener] : [];
-        length = open ? open.opener.length + 1 : 0;
+        piece = open ? [reopen(open)] : [];
+        length = open ? reopen(open).length + 1 : 0;
       }
       piece.push(part);
       length += part.length + 1;

@@ -12,10 +12,11 @@ import { Worker } from "../engine/worker/worker.ts";
 import { messageOf } from "../errors.ts";
 import { MIB } from "../files/limits.ts";
 import { type Settings, secretsOf } from "../settings.ts";
+import type { RunStep } from "../steps/context.ts";
 import { openBackend } from "./backend.ts";
 import { createLog, warnAloud } from "./logger.ts";
 import { contextTokensOf, openModels } from "./models.ts";
-import { createToolbox, once, type Toolbox } from "./tools.ts";
+import { createToolbox, type Toolbox } from "./tools.ts";
 
 export interface App {
   settings: Settings;
@@ -23,10 +24,11 @@ export interface App {
   tools: Toolbox;
   ousted: Backend["ousted"];
   /** Has this process run steps. A second call adds nothing. */
-  work(): Promise<void>;
+  work(runStep?: RunStep): Promise<void>;
   serve(platform: Platform, onFailure?: (error: Error) => void): Service;
+  onMeasurement(observe: Core["measure"]): void;
   /** For what must end before the store does. */
-  onClose(end: () => void): void;
+  onClose(end: () => unknown): void;
   /** Gives running steps `graceMs` to finish, sends what is left to send, and closes the store. */
   close(graceMs?: number): Promise<void>;
 }
@@ -61,6 +63,7 @@ export async function openApp(
     userDaily: settings.THREADSMITH_USER_DAILY_TOKENS,
     daily: settings.THREADSMITH_DAILY_TOKENS,
   };
+  let observer: Core["measure"] | undefined;
   const core: Core = {
     projects,
     ledger: new Ledger(records, caps),
@@ -72,9 +75,9 @@ export async function openApp(
     secrets,
     contextTokens: contextTokensOf(settings),
     prices: settings.THREADSMITH_PRICES,
-    measure: () => undefined,
+    measure: (measurement) => observer?.(measurement),
   };
-  const desk = {
+  const routing = {
     ...tools,
     access: {
       users: settings.THREADSMITH_ALLOWED_USERS,
@@ -88,27 +91,32 @@ export async function openApp(
   };
 
   let worker: Worker | undefined;
+  let working: Promise<void> | undefined;
+  async function work(runStep?: RunStep): Promise<void> {
+    // In a cluster, the workers run the front's steps.
+    if (role === "front" && settings.THREADSMITH_DATABASE_URL) return;
+    worker = new Worker(core, tools, await openModels(settings, log), runStep);
+    await worker.start();
+  }
   const services: Service[] = [];
-  const endings: (() => void)[] = [];
+  const endings: (() => unknown)[] = [];
   return {
     settings,
     core,
     tools,
     ousted: backend.ousted,
-    work: once(async () => {
-      // In a cluster, the workers run the front's steps.
-      if (role === "front" && settings.THREADSMITH_DATABASE_URL) return;
-      worker = new Worker(core, tools, await openModels(settings, log));
-      await worker.start();
-    }),
+    work: (runStep) => (working ??= work(runStep)),
+    onMeasurement(observe) {
+      observer = observe;
+    },
     onClose: (end) => void endings.push(end),
     serve(platform, onFailure = (error) => log.error({ error: error.message }, "A platform failed")) {
-      const service = serve(core, desk, platform, onFailure);
+      const service = serve(core, routing, platform, onFailure);
       services.push(service);
       return service;
     },
     async close(graceMs = 0) {
-      for (const end of endings) end();
+      for (const end of endings) await end();
       await worker?.stop(graceMs);
       await Promise.allSettled(services.map((service) => service.stop()));
       clearInterval(sweeping);

@@ -17,11 +17,11 @@ export async function chat({ json, dashboard }: { json?: boolean; dashboard?: bo
     const terminal = new Terminal(view, join(settings.THREADSMITH_DATA_DIR, "projects"));
     const service = app.serve(terminal);
     await service.start({ recover: false });
-    await service.front.erasures.watch();
+    await service.dispatcher.erasures.watch();
 
     const hasProjects = (await app.core.projects.managedBy(LOCAL_PLACE, LOCAL_PERSON.id)).length > 0;
     if (!json) await terminal.greet(hasProjects);
-    await Promise.race([untilSignal(), converse(terminal, lines, () => service.front.quiet())]);
+    await Promise.race([untilSignal(), converse(terminal, lines, () => service.dispatcher.quiet())]);
     return 0;
   });
 }

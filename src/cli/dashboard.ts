@@ -3,7 +3,7 @@ import { apiRoutes } from "../../adapters/web/api.ts";
 import { pageRoutes } from "../../adapters/web/assets.ts";
 import { health } from "../../adapters/web/health.ts";
 import { createMetrics } from "../../adapters/web/metrics.ts";
-import { web } from "../../adapters/web/platform.ts";
+import { OPERATOR, PAGE, web } from "../../adapters/web/platform.ts";
 import { listen } from "../../adapters/web/server.ts";
 import type { Platform } from "../chat/platform.ts";
 import { keys } from "../engine/store/keys.ts";
@@ -32,11 +32,11 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
   const token = settings.THREADSMITH_DASHBOARD_TOKEN ?? randomBytes(24).toString("base64url");
   core.secrets.push(token);
   const metrics = createMetrics(core, platforms);
-  core.measure = metrics.measure;
+  app.onMeasurement(metrics.measure);
 
   const { work } = app;
   const obstacle = hasModel(settings) ? undefined : NO_MODEL;
-  const { desk, front } = app.serve(web);
+  const { dispatcher, entry } = app.serve(web);
   const { origin, close } = await listen({
     port: settings.THREADSMITH_DASHBOARD_PORT ?? 0,
     token,
@@ -45,7 +45,7 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
       [/^GET \/metrics$/, metrics.report],
       ...(await pageRoutes()),
     ],
-    guarded: apiRoutes({ office: desk.office, obstacle, work }),
+    guarded: apiRoutes({ core, recipes: app.tools.recipes, entry: entry(OPERATOR, PAGE), obstacle, work }),
     log: core.log,
   });
   app.onClose(close);
@@ -55,7 +55,7 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
   const interrupted = await core.projects.records.list(keys.busy(web.name));
   if (!obstacle && interrupted.length > 0) {
     work()
-      .then(() => front.recover())
+      .then(() => dispatcher.recover())
       .catch((error) => core.log.error({ error: messageOf(error) }, "The page's projects could not be taken up"));
   }
   return { origin, token };

@@ -1,12 +1,13 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isOperator } from "../chat/platform.ts";
 import { isFinal } from "../engine/outbox/erasures.ts";
-import { isOperator } from "../engine/router/access.ts";
 import { keys } from "../engine/store/keys.ts";
 import { DamagedRecord } from "../engine/store/records.ts";
 import { messageOf, Refusal } from "../errors.ts";
 import { formatBytes } from "../files/limits.ts";
+import { hasThread } from "../project/head.ts";
 import { type App, withApp } from "./app.ts";
 import { loadSettings } from "./environment.ts";
 import { findListing } from "./find-project.ts";
@@ -40,8 +41,8 @@ async function erase({ core: { projects, bus }, settings }: App, id: string, nam
     if (!(error instanceof DamagedRecord)) throw error;
   });
   // An imported project has no thread until it is resumed.
-  const thread = head?.thread.thread && !isOperator(head.thread) ? head.thread : undefined;
-  if (head?.thread.platform === "terminal" && head.thread.thread)
+  const thread = head && hasThread(head) && !isOperator(head.thread) ? head.thread : undefined;
+  if (head?.thread.platform === "terminal" && hasThread(head))
     await rm(join(settings.THREADSMITH_DATA_DIR, "projects", head.thread.thread), { recursive: true, force: true });
   await projects.condemn(id, thread);
   let state = await projects.erase(id);

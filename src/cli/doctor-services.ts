@@ -69,15 +69,10 @@ async function checkRepository(repository: Repository): Promise<Finding> {
   const { name, branch, users, roles } = repository;
   const subject = `Repository ${name}`;
   const fix = "Correct its entry in the file that THREADSMITH_REPOSITORIES names (docs/transfer.md).";
-  const [{ listServerRefs }, { connect }] = await Promise.all([
-    import("isomorphic-git"),
-    import("../transfer/connection.ts"),
-  ]);
+  const { refOf, withRemote } = await import("../transfer/remote.ts");
   try {
-    const refs = await connect(repository, AbortSignal.timeout(REPOSITORY_WAIT_MS), (connection) =>
-      listServerRefs({ ...connection, protocolVersion: 1 }),
-    );
-    if (!refs.some(({ ref }) => ref === (branch ? `refs/heads/${branch}` : "HEAD"))) {
+    const signal = AbortSignal.timeout(REPOSITORY_WAIT_MS);
+    if (!(await withRemote(repository, signal, (remote) => remote.tipOf(refOf(repository))))) {
       return { ok: false, subject, detail: `It has no ${branch ? `branch ${branch}` : "default branch"}.`, fix };
     }
   } catch (error) {

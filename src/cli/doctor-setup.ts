@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type { Finding } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
+import { git } from "../git/program.ts";
 import { loadRecipes } from "../recipes/recipes.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { type Settings, SettingsSchema } from "../settings.ts";
@@ -18,7 +19,7 @@ const TOOLCHAINS = [...LANGUAGES, { name: "Programs with a window", toolchain: D
 
 export function checkNode(version = process.versions.node): Finding {
   const least: string = createRequire(import.meta.url)("threadsmith/package.json").engines.node.replace(">=", "");
-  const ok = version.localeCompare(least, "en", { numeric: true }) >= 0;
+  const ok = isAtLeast(version, least);
   return { ok, subject: "Node", detail: version, fix: ok ? undefined : `Install Node ${least} or later.` };
 }
 
@@ -78,4 +79,19 @@ export async function checkRecipes(settings: Settings): Promise<Finding[]> {
     { ok: true, subject: "Recipes", detail: [...recipes.keys()].join(", ") },
     ...broken.map(({ name, reason }) => ({ ok: false, subject: `Recipe ${name}`, detail: reason, fix })),
   ];
+}
+
+/** Older ones cannot be kept from the machine's own settings. */
+const OLDEST_GIT = "2.32";
+
+export async function checkGit(): Promise<Finding[]> {
+  const printed = await git(".", ["version"]).catch(() => "");
+  const version = /\d+\.\d+(\.\d+)?/.exec(printed)?.[0];
+  const ok = version !== undefined && isAtLeast(version, OLDEST_GIT);
+  const fix = `Install git ${OLDEST_GIT} or later (\`sudo apt install git\`). Repositories, \`publish\` and \`evolve\` need it.`;
+  return [{ ok, subject: "Git", detail: version ?? "It is not installed.", fix: ok ? undefined : fix }];
+}
+
+function isAtLeast(version: string, least: string): boolean {
+  return version.localeCompare(least, "en", { numeric: true }) >= 0;
 }

@@ -3,7 +3,7 @@ import { messageOf } from "../errors.ts";
 import { maskKeys } from "../secrets/mask.ts";
 import { secretsOf } from "../settings.ts";
 import { checkModels, checkPlatforms, checkRepositories } from "./doctor-services.ts";
-import { checkNode, checkRecipes, checkSandbox, checkSettings } from "./doctor-setup.ts";
+import { checkGit, checkNode, checkRecipes, checkSandbox, checkSettings } from "./doctor-setup.ts";
 import { checkStore } from "./doctor-store.ts";
 
 const CHECKS = {
@@ -11,6 +11,7 @@ const CHECKS = {
   Model: checkModels,
   Sandbox: checkSandbox,
   Recipes: checkRecipes,
+  Git: checkGit,
   Repositories: checkRepositories,
   Store: checkStore,
 };

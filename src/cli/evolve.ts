@@ -1,45 +1,29 @@
-import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { LOCAL_PERSON, LOCAL_PLACE } from "../../adapters/terminal/terminal.ts";
-import { shownText } from "../context/shown.ts";
-import { veiled, veiledQuestion } from "../engine/veiling.ts";
-import { Meter } from "../engine/worker/meter.ts";
-import { SandboxTurns } from "../engine/worker/sandbox-turns.ts";
-import { stepContext } from "../engine/worker/step-context.ts";
-import { messageOf, Refusal, SetupError } from "../errors.ts";
-import { Builds } from "../evolve/builds.ts";
-import { Evolution } from "../evolve/evolution.ts";
-import { printable } from "../evolve/printable.ts";
-import { findCheckout, Repository } from "../evolve/repository.ts";
-import type { Studio } from "../evolve/round.ts";
-import { suiteOptions } from "../evolve/setup.ts";
-import { Suite } from "../evolve/suite.ts";
-import type { Tree } from "../evolve/tree.ts";
+import { isDeepStrictEqual } from "node:util";
+import { lockDataDir } from "../../storage/sqlite.ts";
+import type { Brought } from "../engine/entry.ts";
+import { keys } from "../engine/store/keys.ts";
+import { Refusal, SetupError } from "../errors.ts";
+import { Branch } from "../evolve/branch.ts";
+import { bringIn, type EvolveOptions } from "../evolve/bring-in.ts";
+import { restarting } from "../evolve/restart.ts";
 import { nameFromRequest } from "../files/names.ts";
-import { type Evolve, newHead } from "../project/head.ts";
-import { protectedBy } from "../project/locks/locks.ts";
-import { type Secret, secretsInText } from "../secrets/scan.ts";
-import { Veil } from "../secrets/veil.ts";
+import { findCheckout } from "../git/checkout.ts";
+import { commitAt } from "../git/objects.ts";
+import { currentEvidence, type Head } from "../project/head.ts";
+import { summaryOf } from "../project/loops/evolve.ts";
+import type { Outcome } from "../project/outcome.ts";
+import { provesPass } from "../project/verdict.ts";
 import type { Settings } from "../settings.ts";
-import { count, lines, some } from "../text/markdown.ts";
+import type { RunStep } from "../steps/context.ts";
+import { runStep } from "../steps/steps.ts";
+import { count, lines, printable } from "../text/markdown.ts";
 import { type App, withApp } from "./app.ts";
 import { loadSettingsWithModel } from "./environment.ts";
 import { announce } from "./logger.ts";
-import { openModels } from "./models.ts";
-import { untilSignal } from "./signals.ts";
-
-interface EvolveOptions {
-  rounds: number;
-  goal?: string;
-  test?: string;
-  protect?: string[];
-  restart?: boolean;
-}
-
-/** The ledger's advice is for a thread, and there is none here. */
-const reworded = (text: string) => text.replace("`!budget TOKENS`", "`THREADSMITH_PROJECT_TOKENS`");
-const tell = (text: string) => announce(printable(reworded(text)));
+import { openUnattended } from "./unattended.ts";
 
 export async function evolve(dir: string, options: EvolveOptions): Promise<number> {
   if (!existsSync(dir)) throw new SetupError(`${dir}: there is no such folder. Name a git repository.`);
@@ -49,13 +33,50 @@ export async function evolve(dir: string, options: EvolveOptions): Promise<numbe
   }
   const checkout = await findCheckout(dir);
   const settings = storeOutside(checkout.root, await loadSettingsWithModel());
-  const branch = `threadsmith/${options.goal ? nameFromRequest(options.goal) : "evolve"}-${randomUUID().slice(0, 6)}`;
-
-  const stop = new AbortController();
-  void untilSignal().then(() => stop.abort(new Refusal("Stopped.")));
-  return withApp(settings, (app) =>
-    Repository.using(checkout, branch, (repository) => improve(app, repository, options, stop.signal)),
+  if (await commitAt(checkout.root, "refs/heads/threadsmith")) {
+    throw new Refusal("Git allows no branch `threadsmith/...` beside the one called `threadsmith`. Rename that.");
+  }
+  const brought = await bringIn(
+    checkout,
+    options,
+    settings.THREADSMITH_RUN_SECONDS ?? settings.THREADSMITH_MAX_RUN_SECONDS,
   );
+
+  return withApp(settings, async (app) => {
+    const steps = await stepsFor(app, options);
+    const { entry, dispatcher, atRest } = await openUnattended(app);
+    announce(`Starting from HEAD (${checkout.commit.slice(0, 7)}). Uncommitted changes are neither used nor touched.`);
+    const stem = options.goal ? nameFromRequest(options.goal) : "evolve";
+    const branch = new Branch(checkout, (id) => `threadsmith/${stem}-${id.slice(0, 6)}`);
+    const publish = (head: Head) => branch.follow(head, app.core.projects.contents(head.id));
+    await app.work(async (step, context) => {
+      if (step.kind === "propose") await publish(context.head);
+      const outcome = await steps(step, context);
+      return outcome.kind === "needsApproval" ? untested(context.head, outcome.packages) : outcome;
+    });
+
+    const interrupted = await findInterrupted(app, brought);
+    if (interrupted)
+      announce(`Going on with the run that was cut off after ${count(interrupted.rounds.length, "round")}.`);
+    const { id } = interrupted ?? (await entry.start(brought));
+    await (interrupted ? dispatcher.recover([id]) : claim(app, id));
+    const head = await atRest(id);
+    try {
+      await publish(head);
+    } finally {
+      console.log(printable(summary(head, branch, await app.core.ledger.spent(id))));
+    }
+    const evidence = currentEvidence(head);
+    if (head.rounds.length === 0 && evidence && !provesPass(evidence)) {
+      announce(
+        lines(
+          "The tests fail to begin with, in the sandbox. Mend them, or name another command with --test.",
+          evidence.obstacle,
+        ),
+      );
+    }
+    return head.rounds.length === options.rounds ? 0 : 1;
+  });
 }
 
 /** The store is made in the current folder by default, and `evolve .` must leave nothing in the work tree. */
@@ -65,87 +86,49 @@ function storeOutside(root: string, settings: Settings): Settings {
   return stays ? settings : { ...settings, THREADSMITH_DATA_DIR: join(cache, "evolve-data") };
 }
 
-async function improve(app: App, repository: Repository, options: EvolveOptions, signal: AbortSignal): Promise<number> {
-  const { rounds, goal = "", protect = [], restart } = options;
-  const base = await repository.readHead();
-  const seconds = app.settings.THREADSMITH_RUN_SECONDS ?? app.settings.THREADSMITH_MAX_RUN_SECONDS;
-  const testing = await suiteOptions(repository.checkout.root, base.tree, { ...options, seconds });
-  const found = await app.tools.sandbox();
+async function stepsFor({ tools }: App, { restart }: EvolveOptions): Promise<RunStep> {
+  const found = await tools.sandbox();
   if ("advice" in found) throw new Refusal(`\`evolve\` keeps only what it has tested in a sandbox.\n${found.advice}`);
   if (restart && found.sandbox.kind === "host") {
     throw new SetupError("--restart needs a sandbox that keeps the key from a build. Set THREADSMITH_SANDBOX=auto.");
   }
-
-  tell(`Starting from HEAD (${base.id.slice(0, 7)}). Uncommitted changes are neither used nor touched.`);
-  for (const glob of protect.filter((each) => ![...base.tree.keys()].some(protectedBy(each)))) {
-    tell(`--protect ${glob} matches no file yet. Patterns start at the repository's root.`);
-  }
-  const id = randomUUID();
-  const veil = await veilOver(base.tree, id);
-  const suite = new Suite(veiled(app.tools.verifier, veil), base.tree, testing);
-  const passed = await suite.baseline(signal);
-  tell(`${count(passed.length, "test")} passing${testing.command ? ` with: ${testing.command}` : "."}`);
-
-  const studio = await openStudio(app, id, veil, signal);
-  const { nodeModules } = testing;
-  const builds = restart && nodeModules ? new Builds({ ...found, ...testing, nodeModules, studio, signal }) : undefined;
-  const evolution = new Evolution(
-    { repository, suite, studio, builds, veil, goal, protect, signal, tell },
-    base,
-    passed,
-  );
-  try {
-    await evolution.run(rounds);
-    return 0;
-  } catch (error) {
-    if (!(error instanceof Refusal || signal.aborted)) throw error;
-    tell(messageOf(signal.reason ?? error));
-    return 1;
-  } finally {
-    console.log(printable(summary(evolution.past, repository.branch, await app.core.ledger.spent(id))));
-  }
+  return restart ? restarting(found.sandbox, runStep) : runStep;
 }
 
-async function veilOver(tree: Tree, id: string): Promise<Veil> {
-  const found = new Map<string, Secret[]>();
-  for (const [path, { bytes }] of tree) {
-    const secrets = await secretsInText(shownText(path, bytes) ?? "", path);
-    if (secrets.length > 0) found.set(path, secrets);
+/** Nobody is here to allow a package, so a version that needs one fails. */
+function untested({ version, tests }: Head, packages: string[]): Outcome {
+  const problem = `The tests need ${packages.join(", ")}. Name them in THREADSMITH_ALLOWED_PACKAGES if you trust them.`;
+  const nothing = { passed: [], failed: [], skipped: [], setAside: [], outputs: [] };
+  const evidence = { version: version?.number ?? 1, testsRevision: tests.revision, problem, ...nothing };
+  return { kind: "tested", evidence, log: undefined, retried: [] };
+}
+
+/** The project of the same command on the same commit, if its process died in mid-loop. */
+async function findInterrupted(app: App, { repository, loop, test }: Brought): Promise<Head | undefined> {
+  const { projects } = app.core;
+  for (const id of await projects.records.list(keys.busy("terminal"))) {
+    const head = await projects.head(id).catch(() => undefined);
+    if (head?.loop?.kind !== "evolve" || head.tests.command !== test) continue;
+    const { kind, rounds, goal, protect } = head.loop;
+    const isSameCommit = head.repository?.name === repository?.name && head.repository?.commit === repository?.commit;
+    if (isSameCommit && isDeepStrictEqual({ kind, rounds, goal, protect }, loop) && (await claim(app, id))) return head;
   }
-  if (found.size > 0) tell(`What looks like a secret in ${some([...found.keys()])} is masked for the model.`);
-  return new Veil(id, [...found.values()].flat());
+  return undefined;
 }
 
-/** The way to the model. The run is booked like a project of the terminal's, so all three budgets hold. */
-async function openStudio(
-  { core, tools, settings }: App,
-  id: string,
-  veil: Veil,
-  signal: AbortSignal,
-): Promise<Studio> {
-  const thread = { ...LOCAL_PLACE, thread: id };
-  const head = newHead({ id, name: id, request: "", recipe: "program", thread, creator: LOCAL_PERSON }, Date.now());
-  const meter = new Meter(core, await openModels(settings, core.log));
-  const notices: string[] = [];
-  const turns = new SandboxTurns(tools, core.runs);
-  const context = await stepContext({ core, turns, meter }, { head, step: { kind: "propose" }, signal }, { notices });
-  return {
-    ...context,
-    show() {},
-    notice: tell,
-    ask(question) {
-      tell(`  asking the ${question.persona === "planner" ? "Planner" : "Coder"}`);
-      const ask = () => context.ask(veiledQuestion(question, veil));
-      return meter.patiently({ head, tell }, ask, signal).finally(() => notices.splice(0).forEach(tell));
-    },
-  };
+/** False if a living process runs that project. */
+async function claim(app: App, id: string): Promise<boolean> {
+  const folder = join(app.settings.THREADSMITH_DATA_DIR, "evolving", id);
+  const release = await lockDataDir(folder).catch(() => undefined);
+  if (release) app.onClose(() => release().then(() => rm(folder, { recursive: true, force: true })));
+  return release !== undefined;
 }
 
-function summary(past: Evolve["past"], branch: string, tokens: number): string {
-  const kept = past.filter((round) => round.kept).length;
+function summary({ rounds }: Head, branch: Branch, tokens: number): string {
+  const kept = rounds.filter(({ keptAs }) => keptAs).length;
   return lines(
-    ...past.map(({ title, outcome }, index) => `${index + 1}. ${title}: ${outcome.split("\n")[0]}`),
-    `Kept ${kept} of ${count(past.length, "round")}, for ${count(tokens, "token")}.`,
-    kept > 0 ? `Branch: ${branch}` : "No branch was added.",
+    ...rounds.map((round, index) => `${index + 1}. ${summaryOf(round)}`),
+    `Kept ${kept} of ${count(rounds.length, "round")}, for ${count(tokens, "token")}.`,
+    branch.name ? `Branch: ${branch.name}` : "No branch was added.",
   );
 }

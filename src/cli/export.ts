@@ -8,7 +8,7 @@ export function exportProject(name: string, dir: string, { git }: { git?: boolea
   return withApp(loadSettings(), async ({ core: { projects } }) => {
     const archive = await archiveOf(projects, await findProject(projects, name));
     const write = git
-      ? (await import("../transfer/git.ts")).exportGit
+      ? (await import("../transfer/history.ts")).exportGit
       : (await import("../transfer/folder.ts")).exportFolder;
     await write(archive, dir);
     console.log(`Wrote ${count(archive.versions.length, "version")} of ${archive.name} to ${dir}.`);

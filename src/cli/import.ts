@@ -24,8 +24,7 @@ export async function importProjects(dir: string, options: { owner?: string }): 
   return withApp(loadSettings(), async ({ core }) => {
     for (const line of leftOut) announce(`Left out: ${line}`);
     for (const archive of archives) {
-      const { name } = await unarchive(core.projects, archive, place, owner);
-      await core.projects.records.store.flush();
+      const { name } = await unarchive(core, archive, place, owner);
       console.log(`Imported ${name} with ${count(archive.versions.length, "version")}. /resume ${name} opens it.`);
     }
     return 0;

@@ -17,7 +17,7 @@ export function list({ json, sizes }: { json?: boolean; sizes?: boolean }): Prom
         name,
         phase,
         version: version?.number ?? 0,
-        verdict: verdict ?? null,
+        verdict: verdict?.is ?? null,
         platform: thread.platform,
         id,
         ...(sizes && { creator: head.creator.name, bytes: await projects.room.used(id) }),

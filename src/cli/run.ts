@@ -1,10 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { plainScreen } from "../../adapters/terminal/screen.ts";
-import { Terminal } from "../../adapters/terminal/terminal.ts";
-import { textView } from "../../adapters/terminal/text-view.ts";
-import { foundProject, projectIdOf } from "../engine/router/new-project.ts";
-import { Refusal, SetupError } from "../errors.ts";
+import { SetupError } from "../errors.ts";
 import { modesOf } from "../files/files.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import { testTally } from "../project/messages/evidence.ts";
@@ -14,7 +10,7 @@ import { type App, withApp } from "./app.ts";
 import { loadSettingsWithModel } from "./environment.ts";
 import { announce } from "./logger.ts";
 import { OutFolder } from "./out-folder.ts";
-import { untilSignal } from "./signals.ts";
+import { openUnattended } from "./unattended.ts";
 
 interface RunOptions {
   name?: string;
@@ -41,28 +37,18 @@ export async function run(words: string[], options: RunOptions): Promise<number>
 
   return withApp(settings, async (app) => {
     await app.work();
-    const view = textView(plainScreen(process.stderr), { unattended: true });
-    const terminal = new Terminal(view, projects);
-    const service = app.serve(terminal);
-    await service.start({ recover: false });
-
-    const event = terminal.event({ kind: "typed", line: "newproject" });
+    const { entry, atRest } = await openUnattended(app);
     const { name, recipe, test, setup } = options;
-    await foundProject(service.desk.office, event, { request, name, recipe, upload, test, setup, auto: true });
-    void untilSignal().then(() => terminal.submit({ kind: "typed", line: "stop" }));
-    await service.front.quiet();
-
-    const head = await app.core.projects.head(projectIdOf(event));
-    if (!head) throw new Refusal("The project was deleted while it ran.");
-    return deliver(app, head, out, options.json);
+    const { id } = await entry.start({ request, name, recipe, upload, test, setup, loop: { kind: "auto" } });
+    return deliver(app, await atRest(id), out, options.json);
   });
 }
 
 async function deliver({ core }: App, head: Head, out?: OutFolder, json?: boolean): Promise<number> {
   const evidence = currentEvidence(head);
-  if (head.askedPackages.length > 0) {
+  if (head.turn?.state === "asking") {
     announce(
-      `Nobody is here to allow ${head.askedPackages.join(", ")}. Name them in THREADSMITH_ALLOWED_PACKAGES if you trust them.`,
+      `Nobody is here to allow ${head.turn.packages.join(", ")}. Name them in THREADSMITH_ALLOWED_PACKAGES if you trust them.`,
     );
   }
   let elsewhere: string | undefined;
@@ -82,7 +68,7 @@ async function deliver({ core }: App, head: Head, out?: OutFolder, json?: boolea
   }
   const result = {
     project: head.name,
-    verdict: (head.phase === "done" && head.verdict) || "BLOCKED",
+    verdict: (head.phase === "done" && head.verdict?.is) || "BLOCKED",
     version: head.version?.number ?? 0,
     tests: { passed: evidence?.passed.length ?? 0, failed: evidence?.failed.length ?? 0 },
     tokens: await core.ledger.spent(head.id),

@@ -1,4 +1,4 @@
-import { fenceFile } from "./fence.ts";
+import { fenceFile } from "../text/fences.ts";
 import type { Source, Span } from "./source.ts";
 
 const ELISIONS: [RegExp, string][] = [

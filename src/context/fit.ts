@@ -1,7 +1,7 @@
 import type { TextFiles } from "../files/files.ts";
+import { fenceFile } from "../text/fences.ts";
 import { bytesIn } from "../text/tokens.ts";
 import { isLockFile } from "../verify/conventions.ts";
-import { fenceFile } from "./fence.ts";
 import type { Fitted, Focus } from "./focus.ts";
 import { listReasons } from "./listing.ts";
 import { pathFinder, pointedPaths, readWish } from "./places.ts";

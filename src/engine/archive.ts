@@ -15,7 +15,7 @@ export async function archiveOf(projects: Projects, head: Head): Promise<Archive
   for (const past of history.versions) {
     const isCurrent = past.number === head.version?.number;
     const version = isCurrent ? { ...past, inputs: head.inputs, tests: head.tests.files } : past;
-    const verdict = isCurrent ? head.verdict : past.review?.verdict;
+    const verdict = isCurrent ? head.verdict?.is : past.review?.verdict;
     versions.push({ ...(await archiveVersion(version, contents, loaded)), verdict });
   }
   return {
@@ -36,7 +36,7 @@ export async function archiveOf(projects: Projects, head: Head): Promise<Archive
 
 /** `loaded` is shared between versions, most of whose files are the same. */
 async function archiveVersion(
-  { number, at, summary, planRevision, tally, ...version }: PastVersion,
+  { number, at, summary, planRevision, origin, tally, ...version }: PastVersion,
   contents: Contents,
   loaded: Map<string, Uint8Array>,
 ): Promise<ArchivedVersion> {
@@ -52,6 +52,7 @@ async function archiveVersion(
     at,
     summary,
     planRevision,
+    isOriginal: number === 1 && origin === "original",
     files,
     modes: modesOf(refs),
     owners: new Map(refs.flatMap(({ path, owner }) => (owner === "coder" ? [] : [[path, owner]]))),

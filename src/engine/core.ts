@@ -1,8 +1,10 @@
 import type { Log } from "../log.ts";
-import { type Head, runningStep } from "../project/head.ts";
+import type { Head } from "../project/head.ts";
+import { runningTurn } from "../project/head.ts";
 import type { Circumstances } from "../project/rules/change.ts";
 import type { Decision } from "../project/rules/decide.ts";
-import type { Call, Prices } from "../project/trace.ts";
+import type { Call } from "../project/trace.ts";
+import type { Prices } from "../settings.ts";
 import type { Bus, Queue } from "./queue.ts";
 import { keys } from "./store/keys.ts";
 import type { Caps, Ledger } from "./store/ledger.ts";
@@ -16,7 +18,7 @@ export type Measurement =
   | { kind: "call"; call: Call }
   | { kind: "post"; platform: string; result: string };
 
-/** What the front and the workers have in common. */
+/** What the dispatchers and the workers have in common. */
 export interface Core {
   projects: Projects;
   ledger: Ledger;
@@ -53,6 +55,6 @@ export async function commit(
   });
   if (!head) return undefined;
   core.bus.publish({ kind: "changed", project: id });
-  if (runningStep(head) && !head.turn?.token) await core.queue.push(id);
+  if (runningTurn(head) && !runningTurn(head)?.token) await core.queue.push(id);
   return head;
 }

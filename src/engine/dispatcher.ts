@@ -1,13 +1,16 @@
 import { EventEmitter, once } from "node:events";
-import type { Platform } from "../chat/platform.ts";
+import type { Platform, PlatformName } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
 import type { PersonEvent } from "../project/event.ts";
 import { type Head, runningStep } from "../project/head.ts";
 import type { Circumstances } from "../project/rules/change.ts";
 import type { Decision } from "../project/rules/decide.ts";
+import { untilDone } from "../retry.ts";
 import { consume } from "./consume.ts";
 import { type Core, commit } from "./core.ts";
-import { Mutex } from "./mutex.ts";
+import { durableSender, durably } from "./durable.ts";
+import type { Inboxes, Submitted } from "./inboxes.ts";
+import { Mutex, Reruns } from "./mutex.ts";
 import { Erasures } from "./outbox/erasures.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import type { Notice } from "./queue.ts";
@@ -15,68 +18,77 @@ import type { Delivery } from "./store/inbox.ts";
 import { keys } from "./store/keys.ts";
 import { DamagedRecord } from "./store/records.ts";
 
-/** Lets a person know why their thread takes no message. */
-export type Tell = (obstacle: string) => Promise<void>;
-
 const isAboutDeleting = ({ action }: Pick<PersonEvent, "action">) =>
   (action.kind === "command" && action.name === "delete") || (action.kind === "click" && action.click === "erase");
 
 /**
- * Looks after one platform's projects from inbox to outbox. A project is marked busy in the store before anything
- * is added to it and unmarked once nothing is left to do, so a restart finds its work without a scan.
+ * Takes one platform's projects from inbox to outbox, each in rounds of its own. A project is marked busy in the store
+ * before anything is added to it and unmarked once nothing is left to do, so a restart finds its work without a scan.
  */
-export class Dispatcher {
-  readonly platform: Platform;
-  readonly courier: Outbox;
+export class Dispatcher implements Inboxes {
   readonly erasures: Erasures;
   private readonly core: Core;
-  private readonly locks = new Mutex();
+  private readonly platform: PlatformName;
+  private readonly outbox: Outbox;
+  private readonly mutex = new Mutex();
+  private readonly rounds = new Reruns((id) => this.attend(id));
   private readonly busy = new Set<string>();
-  /** For each busy project, whoever last asked something of it. */
-  private readonly askers = new Map<string, Tell>();
+  /** Why a project's thread took nothing in the last round. */
+  private readonly obstacles = new Map<string, string>();
+  /** Settles the `obstacle` of each busy project's last event. */
+  private readonly watched = new Map<string, (obstacle?: string) => void>();
   private readonly rests = new EventEmitter().setMaxListeners(0);
+  private readonly closing = new AbortController();
 
   constructor(core: Core, platform: Platform) {
+    const sender = durableSender(core.projects.records.store, platform);
     this.core = core;
-    this.platform = platform;
-    this.courier = new Outbox(core, platform, (id) => this.locks.run(id, () => this.tidy(id)));
-    this.erasures = new Erasures(core, platform);
+    this.platform = platform.name;
+    this.outbox = new Outbox(core, sender);
+    this.erasures = new Erasures(core, sender);
     core.bus.subscribe((notice) => this.hear(notice));
   }
 
-  /** Commits a new project. */
-  open(
-    head: Pick<Head, "id" | "thread">,
+  open(id: string, delivery: Delivery, decideOn: (circumstances: Circumstances) => Decision): Promise<void> {
+    return this.whileBusy(id, async () => {
+      await this.core.projects.inbox(id).push(delivery, undefined, 0);
+      await commit(this.core, id, (existing, circumstances) => (existing ? undefined : decideOn(circumstances)));
+    });
+  }
+
+  async submit(
+    { id, thread, consumed }: Head,
     delivery: Delivery,
-    decideOn: (circumstances: Circumstances) => Decision,
-  ): Promise<void> {
-    return this.whileBusy(head, async () => {
-      await this.core.projects.inbox(head.id).push(delivery, undefined, 0);
-      await commit(this.core, head.id, (existing, circumstances) => (existing ? undefined : decideOn(circumstances)));
-    });
-  }
-
-  /** Stores an event, and acts on it. A repeat is dropped. */
-  async submit(head: Head, delivery: Delivery, event: Omit<PersonEvent, "number">, tell?: Tell): Promise<void> {
-    if (isAboutDeleting(event)) await this.core.projects.records.store.makeRoom();
-    await this.whileBusy(head, async () => {
-      if (tell) this.askers.set(head.id, tell);
-      await this.core.projects.inbox(head.id).push(delivery, event, head.consumed);
-      await consume(this.core, head.id).catch((error) => {
-        if (error instanceof DamagedRecord) throw error;
-        // It is stored, so the courier's round gets back to it.
-        this.complain(head.id, error);
+    event: Omit<PersonEvent, "number">,
+  ): Promise<Submitted> {
+    const { projects } = this.core;
+    if (isAboutDeleting(event)) await projects.records.store.makeRoom();
+    const isOurs = thread.platform === this.platform;
+    const take = async () => {
+      const obstacle = isOurs && event.action.kind !== "guest" ? this.watch(id) : Promise.resolve(undefined);
+      await projects.inbox(id).push(delivery, event, consumed);
+      await consume(this.core, id).catch((error) => {
+        if (error instanceof DamagedRecord || !isOurs) throw error;
+        // It is stored, so a round gets back to it.
+        this.complain(id, error);
       });
-    });
+      return { obstacle };
+    };
+    // Whoever serves another platform sees the new head, and tells the thread.
+    return isOurs ? this.whileBusy(id, take) : this.durably(id, take());
   }
 
-  /** Takes up whatever a dead process left of these projects, by default all that are marked busy. */
+  async delivered(id: string): Promise<string | undefined> {
+    await this.rounds.ended(id);
+    return this.obstacles.get(id);
+  }
+
   async recover(ids?: string[]): Promise<void> {
-    for (const id of ids ?? (await this.core.projects.records.list(keys.busy(this.platform.name)))) {
-      if (!this.busy.has(id)) this.courier.doubt(id);
+    for (const id of ids ?? (await this.core.projects.records.list(keys.busy(this.platform)))) {
+      if (!this.busy.has(id)) this.outbox.doubt(id);
       this.busy.add(id);
       await this.core.queue.push(id);
-      this.courier.wake(id);
+      this.rounds.schedule(id);
     }
     if (!ids) void this.erasures.watch();
   }
@@ -86,69 +98,94 @@ export class Dispatcher {
     while (this.busy.size > 0) await once(this.rests, "rest");
   }
 
-  private async whileBusy(head: Pick<Head, "id" | "thread">, work: () => Promise<void>): Promise<void> {
-    const { id } = head;
-    await this.locks.run(id, async () => {
-      try {
-        await this.markBusy(id);
-        await work();
-      } finally {
-        this.courier.wake(id);
-      }
-    });
-    // The caller may now confirm it. It is stored even if this fails, and so must not be asked for again.
-    await this.core.projects.records.store.flush().catch((error) => this.complain(id, error));
+  /** Delivers what it can for a while. The rest stays stored. */
+  async stop(graceMs: number): Promise<void> {
+    const timer = setTimeout(() => this.closing.abort(), graceMs);
+    await Promise.race([this.rounds.allEnded(), once(this.closing.signal, "abort")]);
+    clearTimeout(timer);
+    this.closing.abort();
+    this.erasures.stop();
+  }
+
+  private whileBusy<T>(id: string, work: () => Promise<T>): Promise<T> {
+    const marked = () =>
+      this.markBusy(id)
+        .then(work)
+        .finally(() => this.rounds.schedule(id));
+    return this.durably(id, this.mutex.run(id, marked));
+  }
+
+  private durably<T>(id: string, work: Promise<T>): Promise<T> {
+    return durably(this.core.projects.records.store, work, (error) => this.complain(id, error));
   }
 
   private async markBusy(id: string): Promise<void> {
     if (this.busy.has(id)) return;
-    const isNew = await this.core.projects.records.update(keys.busy(this.platform.name, id), (mark) =>
-      mark === undefined ? id : undefined,
-    );
+    const key = keys.busy(this.platform, id);
+    const isNew = await this.core.projects.records.update(key, (mark) => (mark === undefined ? id : undefined));
     // An event can come sooner than the recovery of what the last process left.
-    if (!isNew) this.courier.doubt(id);
+    if (!isNew) this.outbox.doubt(id);
     this.busy.add(id);
   }
 
-  private hear(notice: Notice): void {
-    if (notice.project === undefined) for (const id of this.busy) this.courier.wake(id);
-    else if (!this.busy.has(notice.project)) return;
-    else if (notice.kind === "draft") this.courier.drafts.take(notice);
-    else this.courier.wake(notice.project);
+  private watch(id: string): Promise<string | undefined> {
+    this.watched.get(id)?.();
+    return new Promise((resolve) => this.watched.set(id, resolve));
   }
 
-  /** After each round of the courier: takes events that were left in the inbox, and unmarks a project at rest. */
-  private async tidy(id: string): Promise<void> {
-    const obstacle = this.courier.obstacle(id);
-    if (obstacle !== undefined) this.tellAsker(id, obstacle);
+  private hear(notice: Notice): void {
+    if (notice.project === undefined) for (const id of this.busy) this.rounds.schedule(id);
+    else if (!this.busy.has(notice.project)) return;
+    else if (notice.kind === "draft") this.outbox.drafts.take(notice);
+    else this.rounds.schedule(notice.project);
+  }
+
+  /** One round: inbox, outbox, rest. An event is consumed as it is submitted, so only a repeat starts at the inbox. */
+  private attend(id: string): Promise<void> {
+    const { signal } = this.closing;
+    const failed = (error: unknown) => this.complain(id, error) ?? false;
+    let repeats = 0;
+    const round = async () => {
+      if (repeats++ > 0) await this.mutex.run(id, () => consume(this.core, id)).catch(failed);
+      this.obstacles.delete(id);
+      const obstacle = await this.outbox.empty(id, signal);
+      if (obstacle !== undefined) {
+        this.obstacles.set(id, obstacle);
+        this.watched.get(id)?.(obstacle);
+      }
+      return signal.aborted || this.mutex.run(id, () => this.rest(id)).catch(failed);
+    };
+    return untilDone(round, { signal, unref: false });
+  }
+
+  /** Unmarks a project that has nothing left to do. False if events were left in its inbox. */
+  private async rest(id: string): Promise<boolean> {
+    const { projects } = this.core;
     try {
-      const head = await consume(this.core, id);
+      const head = await projects.records.get(keys.head(id));
       if (head && !head.deleted) {
-        if (runningStep(head) || (head.outbox.length > 0 && obstacle === undefined)) return;
-        await this.core.projects.contents(id).dropDelivered();
+        if ((await projects.inbox(id).pending(head.consumed)).length > 0) return false;
+        if (runningStep(head) || (head.outbox.length > 0 && !this.obstacles.has(id))) return true;
+        await projects.contents(id).dropDelivered();
       } else {
-        this.courier.drafts.forget(id);
+        this.outbox.drafts.forget(id);
         if (head) await this.erasures.begin(head);
-        else if (await this.core.projects.isErased(id)) await this.erasures.finish(id);
+        else if (await projects.isErased(id)) await this.erasures.finish(id);
       }
     } catch (error) {
       if (!(error instanceof DamagedRecord)) throw error;
       this.complain(id, error);
     }
-    await this.core.projects.records.delete(keys.busy(this.platform.name, id));
-    this.courier.drafts.forget(id);
-    this.askers.delete(id);
+    await projects.records.delete(keys.busy(this.platform, id));
+    this.outbox.drafts.forget(id);
+    this.watched.get(id)?.();
+    this.watched.delete(id);
     this.busy.delete(id);
     this.rests.emit("rest");
+    return true;
   }
 
-  private tellAsker(id: string, obstacle: string): void {
-    const tell = this.askers.get(id);
-    this.askers.delete(id);
-    tell?.(obstacle).catch((error) => this.complain(id, error));
-  }
-
-  private complain(project: string, error: unknown): void {
+  private complain(project: string, error: unknown): undefined {
     this.core.log.error({ project, error: messageOf(error) }, "A project could not be seen to");
   }
 }

@@ -23,7 +23,7 @@ interface Work {
  * over is refused, since it would be read again at every start.
  */
 export async function heavyWork<T>(
-  { projects, log }: Core,
+  { projects, log }: Pick<Core, "projects" | "log">,
   { id, person, name }: Work,
   work: () => Promise<T>,
 ): Promise<T> {

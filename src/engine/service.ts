@@ -1,16 +1,21 @@
-import type { Host, Platform } from "../chat/platform.ts";
+import type { Host, Place, Platform } from "../chat/platform.ts";
+import type { Member } from "../project/schema.ts";
 import type { Core } from "./core.ts";
 import { Dispatcher } from "./dispatcher.ts";
+import { type Entry, entryFor } from "./entry.ts";
 import type { RouterOptions } from "./router/deps.ts";
+import { Reception } from "./router/reception.ts";
 import { Router } from "./router/router.ts";
 import { Watch } from "./router/watch.ts";
+import { Receipts } from "./store/receipts.ts";
 
 const DELIVERY_GRACE_MS = 5_000;
 
 /** The engine's side of one platform. */
 export interface Service {
-  desk: Router;
-  front: Dispatcher;
+  dispatcher: Dispatcher;
+  /** For an operator who acts here without a chat. */
+  entry(person: Member, place: Place): Entry;
   /** Connects. With `recover`, it also takes up all that the last process left, and reads what it missed. */
   start(options: { recover: boolean }): Promise<void>;
   /** Sends what it still can, and disconnects. */
@@ -23,27 +28,29 @@ export function serve(
   platform: Platform,
   onFailure: (error: Error) => void,
 ): Service {
-  const front = new Dispatcher(core, platform);
-  const desk = new Router({ ...options, core, front });
-  const watch = new Watch(desk);
+  // An event passes through these from the last to the first.
+  const dispatcher = new Dispatcher(core, platform);
+  const deps = { ...core, ...options, platform, inboxes: dispatcher };
+  const receipts = new Receipts(core.projects.records, platform.name);
+  const router = new Router(deps, receipts);
+  const watch = new Watch(deps, new Reception(deps, router), receipts);
   const host: Host = {
     receive: (incoming) => watch.receive(incoming),
-    suggest: (...asked) => desk.suggest(...asked),
+    suggest: (...asked) => router.suggest(...asked),
     reconnected: () => watch.searchAgain(),
     failed: onFailure,
   };
   return {
-    desk,
-    front,
+    dispatcher,
+    entry: (person, place) => entryFor(deps, person, place),
     async start({ recover }) {
       if (!recover) return platform.start(host);
       await watch.begin(() => platform.start(host));
-      await front.recover();
+      await dispatcher.recover();
     },
     async stop() {
       watch.stop();
-      await front.courier.stop(DELIVERY_GRACE_MS);
-      front.erasures.stop();
+      await dispatcher.stop(DELIVERY_GRACE_MS);
       await platform.stop();
     },
   };

@@ -1,39 +1,39 @@
 import { z } from "zod";
+import type { CodeTask } from "../steps/code.ts";
+import type { Voice } from "../steps/context.ts";
+import type { ProposalTask } from "../steps/plan.ts";
 
-// What the supervisor and a build in the sandbox say to each other. The sandbox runs batch jobs, so a round is
-// replayed: each run gets the answers so far, and ends with the next question or with its changes.
+// What the supervisor and a build in the sandbox say to each other. The sandbox runs batch jobs, so a step is
+// replayed: each run gets the answers so far, and ends with the next question or with what it has written.
 
-/** The script that plays a round, in the source and in a build. */
+/** The script that plays a step, in the source and in a build. */
 export const ENTRY = { source: "src/evolve/replay.ts", built: "dist/src/evolve/replay.js" };
 /** The file in `$OUT` that holds the build's move. */
 export const MOVE_FILE = "move.json";
 
-const mapOf = <Value extends z.ZodType>(value: Value) =>
-  z.array(z.tuple([z.string(), value])).transform((pairs) => new Map(pairs as [string, z.output<Value>][]));
+/** A step's task as plain data. */
+export type PlainTask = { files: [path: string, text: string][] } & (
+  | ({ kind: "propose" } & Omit<ProposalTask, "files">)
+  | ({ kind: "code"; locked: string[] } & Omit<CodeTask, "files" | "locks" | "signal">)
+);
 
-export const Replay = z.object({
-  task: z.object({
-    files: mapOf(z.string()),
-    locks: z.object({ paths: z.array(z.string()), globs: z.array(z.string()) }),
-    goal: z.string(),
-    past: z.array(z.object({ title: z.string(), outcome: z.string(), kept: z.boolean() })),
-  }),
-  contextTokens: z.number(),
-  promptTokens: z.number(),
-  answers: z.array(z.string()),
-});
+export interface Replay extends Pick<Voice, "contextTokens" | "promptTokens"> {
+  task: PlainTask;
+  answers: string[];
+}
 
 const Question = z.object({ persona: z.enum(["planner", "coder"]), system: z.string(), user: z.string() });
-const Attempt = z.object({
-  title: z.string(),
-  steps: z.string(),
-  changes: mapOf(z.string().nullable()),
-  forbidden: z.array(z.string()),
-  refusal: z.string().optional(),
+const Written = z.object({
+  prose: z.string(),
+  changes: z.array(z.tuple([z.string(), z.string().nullable()])).optional(),
+  forbidden: z.array(z.object({ path: z.string(), reason: z.string() })),
 });
-export const Move = z.union([z.object({ question: Question }), z.object({ attempt: Attempt })]);
 
-/** JSON, with each map as its pairs. */
-export function encode(message: object): string {
-  return JSON.stringify(message, (_, value) => (value instanceof Map ? [...value] : value));
-}
+/** Nothing that a build says is trusted. */
+export const Move = z.union([
+  z.object({ question: Question }),
+  z.object({ proposal: z.object({ title: z.string(), steps: z.string(), misfit: z.string().optional() }) }),
+  z.object({ written: Written }),
+  z.object({ badReply: z.string() }),
+]);
+export type Move = z.infer<typeof Move>;

@@ -2,24 +2,39 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { encode, MOVE_FILE, Replay } from "./protocol.ts";
-import { type Studio, writeRound } from "./round.ts";
+import { FileTree } from "../files/file-tree.ts";
+import { protectedPaths } from "../project/head.ts";
+import { Locks } from "../project/locks/locks.ts";
+import { writeCode } from "../steps/code.ts";
+import { BadReply, type Voice } from "../steps/context.ts";
+import { writeProposal } from "../steps/plan.ts";
+import { MOVE_FILE, type Move, type Replay } from "./protocol.ts";
 
 const FREE = { promptTokens: 0, completionTokens: 0, cachedTokens: 0, estimated: true };
 
-function endWith(move: object): never {
-  writeFileSync(join(process.env.OUT ?? ".", MOVE_FILE), encode(move));
+function endWith(move: Move): never {
+  writeFileSync(join(process.env.OUT ?? ".", MOVE_FILE), JSON.stringify(move));
   process.exit(0);
 }
 
-const { task, answers, ...window } = Replay.parse(await json(process.stdin));
-const studio: Studio = {
+const { task, answers, ...window } = (await json(process.stdin)) as Replay;
+const files = new Map(task.files);
+const voice: Voice = {
   ...window,
-  async ask({ persona, system, user }) {
+  async ask({ system, user }) {
+    const persona = task.kind === "propose" ? "planner" : "coder";
     return { text: answers.shift() ?? endWith({ question: { persona, system, user } }), usage: FREE, stopped: false };
   },
   show() {},
   notice() {},
   editRecord: { read: async () => undefined, add: async () => {} },
 };
-endWith({ attempt: await writeRound(studio, task) });
+try {
+  if (task.kind === "propose") endWith({ proposal: await writeProposal(voice, { ...task, files }) });
+  const locks = new Locks({ baseline: new FileTree(), known: task.locked, protect: protectedPaths(task.head) });
+  const { changes, ...written } = await writeCode(voice, { ...task, files, locks });
+  endWith({ written: { ...written, changes: changes && [...changes] } });
+} catch (error) {
+  if (!(error instanceof BadReply)) throw error;
+  endWith({ badReply: error.message });
+}

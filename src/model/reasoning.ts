@@ -1,3 +1,5 @@
+import { fenceOn } from "../text/fences.ts";
+
 const TAGS: [open: string, close: string][] = [
   ["<think>", "</think>"],
   ["<thinking>", "</thinking>"],
@@ -10,7 +12,6 @@ const TAGS: [open: string, close: string][] = [
   ["<|channel|>analysis", "<|channel|>final<|message|>"],
 ];
 const TAG_END = /[>\]▷]/;
-const FENCE = /^\s*(`{3,}|~{3,})\s*(\S*)/;
 
 /**
  * Takes a reply piece by piece and keeps what is not reasoning, which can only come first: a tagged block, or
@@ -89,7 +90,7 @@ export class ReasoningFilter {
   }
 
   #endLine(): void {
-    const [, fence, language] = FENCE.exec(this.#line) ?? [];
+    const { mark: fence, info: language } = fenceOn(this.#line) ?? {};
     this.#line = "";
     if (!fence) return;
     const open = this.#fences.at(-1);

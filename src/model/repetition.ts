@@ -1,3 +1,5 @@
+import { fenceOn } from "../text/fences.ts";
+
 /** A finished line or sentence. A full stop after a digit belongs to a number such as "12." */
 const SENTENCE_END = /\n|(?<=\p{L}[.!?]) /gu;
 /** Bullets and numbering: "- ", "12. ", "**R3:** ", "### Comment 4". */
@@ -69,7 +71,7 @@ function* sentencesOf(text: string): Generator<Sentence> {
   for (const { index } of text.matchAll(SENTENCE_END)) {
     const sentence = text.slice(from, index);
     from = index + 1;
-    if (sentence.trimStart().startsWith("```")) fenced = !fenced;
+    if (fenceOn(sentence)) fenced = !fenced;
     const prefix = LABEL.exec(sentence)?.[0] ?? "";
     const body = sentence.slice(prefix.length).trim().toLowerCase();
     if (/\d/.test(prefix)) label = prefix;

@@ -1,13 +1,15 @@
 import type { TextFiles } from "../files/files.ts";
-import { currentEvidence, currentReview, type Head } from "../project/head.ts";
+import { currentEvidence, currentReview, type Head, protectedPaths, roundOf } from "../project/head.ts";
 import type { Review } from "../project/schema.ts";
-import { isBaseline, PLAN_IS_NEWER } from "../project/standing.ts";
+import { isBaseline } from "../project/standing.ts";
 import type { Dispute, StepOf } from "../project/step.ts";
+import { wordsOf } from "../project/step.ts";
 import { entryOf } from "../project/tree.ts";
 import { isApproval, showsFaults } from "../project/verdict.ts";
 import { lines, paragraphs, shorten } from "../text/markdown.ts";
 import { coderGuide } from "../verify/conventions.ts";
 import type { EditForm } from "./edit-form.ts";
+import { keyed } from "./form.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief, Section } from "./prompt.ts";
 import { focusOn, groundwork, testReport } from "./sections.ts";
@@ -22,35 +24,34 @@ export interface CoderView {
 /** The request stands far above, and a model heeds most what it read last. */
 const REMINDER_CHARS = 300;
 const SMALL_PROGRAM_FILES = 10;
-const DISPUTE =
-  /^[ \t*`-]{0,20}DISPUTE\*{0,3}:\*{0,3}\s{0,20}`?([^,`\n]{1,1000}?)`?[ \t]{0,9}(?:,|\s[-–—]\s|:\s|$)\s{0,9}(.*)/gim;
-
-export function coderInstructions(form: EditForm): string {
-  return instructions("coder", { form: instructions(`form-${form}`) });
-}
 
 /** Built from what is current, never from the chat, so that it is no larger in round 50 than in round 2. */
 export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, form: EditForm): Brief {
   const review = reviewToAddress(head);
   const comments = head.loop ? review?.summary : review?.text;
-  const asked = paragraphs(
-    ...head.feedback.filter((text) => text !== PLAN_IS_NEWER && !step.said?.includes(text)),
-    step.said,
-  );
+  const said = wordsOf(step);
+  const asked = paragraphs(...head.unseen.feedback.filter((text) => !said?.includes(text)), said);
+  const round = roundOf(head);
   // Advice on how a new program starts would only mislead in a repository.
   const isLarge = head.existingWork && view.files.size > SMALL_PROGRAM_FILES;
   const lastAttempt: Section[] = [
     testReport(head),
-    { title: "The Reviewer's comments", text: head.loop?.kind !== "evolve" && comments },
+    { title: "The Reviewer's comments", text: !round && comments },
     { title: "Tests that the Reviewer has upheld", text: upheld(head).join("\n") },
   ];
   return {
-    system: paragraphs(coderInstructions(form), isLarge ? undefined : coderGuide(entryOf(head)), view.extra),
+    system: paragraphs(
+      instructions("coder", { form: instructions(`form-${form}`) }),
+      round && instructions("coder-evolve"),
+      isLarge ? undefined : coderGuide(entryOf(head)),
+      view.extra,
+    ),
     sections: [
       ...groundwork(head),
       { title: "The approach to take", text: head.approach },
       { title: "Locked tests, which you cannot change", files: view.tests },
       { title: "Packages that the manager chose not to install", text: head.refusedPackages.join(", ") },
+      { title: "Protected paths, where you cannot write", text: protectedPaths(head).join("\n") },
       { title: "The current files", files: view.files },
       ...(step.afresh ? [] : lastAttempt),
       { title: "Your last attempt", text: head.loop?.setback },
@@ -61,8 +62,10 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
       head,
       asked,
       comments,
-      head.loop?.kind === "evolve" ? head.loop.round?.steps : undefined,
-      head.existingWork && (step.afresh || isBaseline(head)) ? paragraphs(head.request, head.plan?.text) : undefined,
+      round && lines(round.title, round.steps),
+      head.existingWork && !round && (step.afresh || isBaseline(head))
+        ? paragraphs(head.request, head.plan?.text)
+        : undefined,
     ),
   };
 }
@@ -82,7 +85,7 @@ function upheld(head: Head): string[] {
 }
 
 function taskOf(head: Head, step: StepOf<"code">, view: CoderView, managerSpoke: boolean): string {
-  const round = head.loop?.kind === "evolve" ? head.loop.round : undefined;
+  const round = roundOf(head);
   const evidence = currentEvidence(head);
   if (round) return lines(`Make this improvement, and keep every test passing: ${round.title}`, round.steps);
   const request = `The request was: ${shorten(head.request.replace(/\s+/g, " "), REMINDER_CHARS)}`;
@@ -91,8 +94,9 @@ function taskOf(head: Head, step: StepOf<"code">, view: CoderView, managerSpoke:
   const reply = `Reply with your new code${only && !another ? ` for ${only}` : ""}, and write nothing after it.`;
   if (step.afresh && head.existingWork) return lines(request, `Now make the change afresh. ${reply}`);
   if (step.afresh) return lines(request, `Now write it afresh. The program starts at ${entryOf(head)}. ${reply}`);
-  if (step.said) return "Now do what the manager says, or answer their question.";
-  const isFirstGo = head.feedback.includes(PLAN_IS_NEWER);
+  if (step.replies)
+    return "Now do what the manager says, or answer them. If that outdates a test, the Tester sees to it next.";
+  const isFirstGo = head.unseen.plan;
   const faults = [
     isFirstGo && "implement the plan",
     managerSpoke && "do what the manager says",
@@ -100,14 +104,24 @@ function taskOf(head: Head, step: StepOf<"code">, view: CoderView, managerSpoke:
     reviewToAddress(head) && "address the Reviewer's comments",
   ];
   const task = `Now ${faults.filter(Boolean).join(", and ") || "make the code meet the plan"}. ${reply}`;
-  return lines(isFirstGo && head.version.planRevision === 0 && request, task);
+  return lines(isFirstGo && head.version.origin === "original" && request, task);
 }
 
 export function readDisputes(prose: string): Dispute[] {
-  return [...prose.matchAll(DISPUTE)].map(([, test = "", reason = ""]) => ({ test, reason }));
+  return valuesOf("dispute", prose).map((value) => {
+    const [test = "", ...reason] = value.split(/(,|\s[-–—]\s|:\s)/);
+    return { test: test.replaceAll("`", "").trim(), reason: reason.slice(1).join("").trim() };
+  });
 }
 
-/** The code that the Coder asks to see. */
-export function readWishes(prose: string): string[] {
-  return [...prose.matchAll(/^[ \t*`-]{0,20}SHOW\*{0,3}:\*{0,3}\s{0,20}`?([^\s`]+)/gm)].map(([, wish = ""]) => wish);
+/** The code that a persona asks to see. */
+export function readShowLines(prose: string): string[] {
+  return valuesOf("show", prose).flatMap((value) => /[^\s`]+/.exec(value)?.[0] ?? []);
+}
+
+function valuesOf(keyword: string, prose: string): string[] {
+  return prose
+    .split("\n")
+    .map(keyed)
+    .flatMap((line) => (line?.key === keyword && line.value) || []);
 }

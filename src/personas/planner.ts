@@ -1,5 +1,5 @@
 import type { TextFiles } from "../files/files.ts";
-import { currentEvidence, currentReview, type Evolve, type Head } from "../project/head.ts";
+import { currentEvidence, currentReview, type Head } from "../project/head.ts";
 import { listNotes } from "../project/notes.ts";
 import type { Note } from "../project/schema.ts";
 import { isBaseline } from "../project/standing.ts";
@@ -17,7 +17,7 @@ const TO_CHANGE =
 export function planBrief(head: Head, extra: string | undefined, files: TextFiles, said: string | undefined): Brief {
   const failing = isBaseline(head) ? (currentEvidence(head)?.failed ?? []) : [];
   return {
-    system: paragraphs(instructions("planner"), extra),
+    system: paragraphs(instructions("planner", { form: instructions("form-plan") }), extra),
     sections: [
       ...groundwork(head),
       { title: "The project's files", files },
@@ -33,7 +33,7 @@ export function planBrief(head: Head, extra: string | undefined, files: TextFile
       { title: "The manager says", text: said },
     ],
     task: head.plan
-      ? "Now revise the plan, or answer the question."
+      ? "Now revise the plan, or answer the manager."
       : "Now write the plan for this request: a title, the numbered requirements, the interface and your assumptions. Write no code.",
     focus: focusOn(head, head.request, said),
   };
@@ -64,19 +64,15 @@ export function rethinkBrief(head: Head, why: string): Brief {
   };
 }
 
-/** Also serves `threadsmith evolve`, which has a repository but no plan. */
-export function proposeBrief(
-  head: Head | undefined,
-  files: TextFiles,
-  { goal, past }: Pick<Evolve, "goal" | "past">,
-): Brief {
+export function proposeBrief(head: Head, files: TextFiles): Brief {
+  const goal = head.loop?.kind === "evolve" ? head.loop.goal : "";
   return {
-    system: instructions("planner-propose"),
+    system: instructions("planner-propose", { form: instructions("form-proposal") }),
     sections: [
-      ...(head ? groundwork(head) : []),
+      ...groundwork(head),
       { title: "The goal", text: goal },
       { title: "The program", files },
-      { title: "Earlier proposals", text: lines(...past.map(({ title, outcome }) => `- ${title}: ${outcome}`)) },
+      { title: "Earlier proposals", text: lines(...head.rounds.map(({ title, outcome }) => `- ${title}: ${outcome}`)) },
     ],
     task: "Now propose one improvement.",
     focus: { text: goal },

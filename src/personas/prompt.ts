@@ -6,6 +6,7 @@ import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
 import { paragraphs } from "../text/markdown.ts";
 import { estimateTokens, tokensIn } from "../text/tokens.ts";
+import { instructions } from "./instructions.ts";
 
 /** A part of a prompt. One with nothing in it is left out. */
 export type Section = { title?: string; text: string | false | undefined } | { title: string; files: TextFiles };
@@ -34,7 +35,8 @@ const SMALLEST_ROOM = 400;
 
 /** Cuts a brief to `tokens`. The longest texts are clipped first, and files shrink to what matters. */
 export async function fitPrompt(brief: Brief, tokens: number): Promise<Prompt> {
-  const { system, focus = { text: "" } } = brief;
+  const { focus = { text: "" } } = brief;
+  const system = paragraphs(brief.system, instructions("language"));
   const sections: Section[] = [...brief.sections, { text: brief.task }];
   const used = sections.filter((section) =>
     "files" in section ? section.files.size + unshownIn(section.files).size > 0 : section.text,

@@ -1,96 +1,109 @@
 import type { Plan } from "../project/schema.ts";
-import { shorten } from "../text/markdown.ts";
+import { scanFences } from "../text/fences.ts";
+import { printable, shorten } from "../text/markdown.ts";
 import { findEntry, isTestFile } from "../verify/conventions.ts";
+import { languageOf } from "../verify/languages.ts";
+import { bare, keyed, keyedLines, type Read, unfenced } from "./form.ts";
 
-const NUMBERED = /^ {0,3}(?:[-*] )?\**(?:R\d+\b|\d+[.)])/im;
-const HEADING = /^(?:#{1,6} .*|\*\*[^*\n]+\*\*:?|[A-Z][\w ]{2,30}:)[ \t]{0,20}$/gm;
-const FILE =
-  /(?<![\w./:-])\/?((?:[\w-]+\/)*[\w-][\w.-]*\.(?:py|[cm]?[jt]sx?|go|rs|html|css|java|c|cpp|cs|rb|php|sh|kt|swift|lua))\b(?!\()/g;
-const POINT = /^ *(?:[-*]|\d+[.)]) .*(?:\n +\S.*)*/gm;
-const PROGRAM = /^```\w+\n(?:(?!```).*\n){0,20}?(?:def|class|function|func|fn) /m;
-/** Products, not files. */
-const LIBRARY = /^(node|next|vue|react|three|chart|express|d3|p5)\.js$/i;
+const HEADING = /^(?:(#{1,6}) .*|\*\*[^*\n]+\*\*[:：]?|\p{L}[\p{L} ]{2,30}[:：])$/u;
+/** A line that is only bold, or a label, stands below every Markdown heading. */
+const LABEL_LEVEL = 7;
+const NUMBERED = /^( {0,3})(?:[-*] |#{1,6} )?[*_]{0,2}(?:R(\d{1,3})\b|(\d{1,3})[*_]{0,2}[.)．](?!\d))/i;
+const POINT = /^ *(?:[-*]|\d+[.)]) |^ +\S/;
+const DEFINITION = /^(?:def|class|function|func|fn) /;
+const PATH = /^\.?\/?((?:[\p{L}\p{N}_.@-]+\/)*[\p{L}\p{N}_.@-]*\.[a-z]\w*)$/iu;
 
-const DEFAULT_ENTRIES: [RegExp, string][] = [
-  [/\bpython\b/i, "script.py"],
-  [/\btypescript\b/i, "script.ts"],
-  [/\b(html|web ?page)\b/i, "index.html"],
-  [/\b(javascript|node\.?js)\b/i, "script.js"],
-  [/\b(golang|in go\b|go program)/i, "main.go"],
-  [/\b(in rust|rust program)\b/i, "src/main.rs"],
-];
-
-/** The text under the first heading that matches, up to the next. */
-function sectionOf(text: string, title: RegExp): string | undefined {
-  const headings = [...text.matchAll(HEADING)];
-  const index = headings.findIndex((heading) => title.test(heading[0]));
-  const heading = headings[index];
-  return heading && text.slice(heading.index + heading[0].length, headings[index + 1]?.index);
+interface Line {
+  line: string;
+  isProse: boolean;
+  /** Set for a heading. */
+  level?: number;
 }
 
-/** Whether a reply is a plan, as opposed to an answer. After a question, a bare numbered list is not enough. */
-export function isPlan(reply: string, wasAsked: boolean): boolean {
-  const hasHeading = sectionOf(reply, /requirements/i) !== undefined;
-  return hasHeading ? /^[ \t]*[-*\d]|^[ \t]*R\d/m.test(reply) : !wasAsked && NUMBERED.test(reply);
+function linesOf(text: string): Line[] {
+  return scanFences(text).map(({ line, role }) => {
+    const heading = role === "prose" && !NUMBERED.test(line) ? HEADING.exec(line.trimEnd()) : null;
+    return { line, isProse: role === "prose", level: heading ? (heading[1]?.length ?? LABEL_LEVEL) : undefined };
+  });
 }
 
-/** Where a Planner that has finished its plan runs on into the program, which would only mislead the Coder. */
-export function programStart(reply: string): number | undefined {
-  const start = [...reply.matchAll(HEADING)].find(([heading]) => /assumptions/i.test(heading))?.index;
-  if (start === undefined) return undefined;
-  const [before, assumptions] = [reply.slice(0, start), reply.slice(start)];
-  const isWhole = [/requirements/i, /interface/i].every((title) => sectionOf(before, title) !== undefined);
-  const code = isWhole ? PROGRAM.exec(assumptions)?.index : undefined;
+/** Where the lines under a heading start and end. */
+function sectionAt(lines: Line[], title: string): [start: number, end: number] | undefined {
+  const at = lines.findIndex(({ line, level }) => level && bare(line.replace(/^#+|[:：]/g, "")).endsWith(title));
+  const own = lines[at]?.level;
+  if (!own) return undefined;
+  const end = lines.findIndex(({ level }, index) => index > at && level !== undefined && level <= own);
+  return [at + 1, end < 0 ? lines.length : end];
+}
+
+function sectionOf(lines: Line[], title: string): Line[] {
+  const range = sectionAt(lines, title);
+  return range ? lines.slice(...range) : [];
+}
+
+/** The numbers of the list under `Requirements`, or else of the first list. A reply with none is no plan. */
+export function requirementsOf(plan: string): number[] {
+  const lines = linesOf(plan);
+  const first = lines.findIndex(({ line, isProse }) => isProse && NUMBERED.test(line));
+  const end = lines.findIndex(({ level }, index) => index > first && level);
+  const range = sectionAt(lines, "requirements") ?? [first, end < 0 ? lines.length : end];
+  const items = lines.slice(...range).flatMap(({ line, isProse }) => {
+    const [, indent, named, counted] = (isProse && NUMBERED.exec(line)) || [];
+    return indent === undefined ? [] : { indent, number: Number(named ?? counted) };
+  });
+  const numbers = items.filter(({ indent }) => indent === items[0]?.indent).map(({ number }) => number);
+  // Markdown counts on by itself where every item is "1.", or a second list starts again.
+  return new Set(numbers).size === numbers.length ? numbers : numbers.map((_, index) => index + 1);
+}
+
+/** The plan, if its Planner has finished it and runs on into the program, which would only mislead the Coder. */
+export function beforeProgram(reply: string): string | undefined {
+  const lines = linesOf(reply);
+  const [start, end] = sectionAt(lines, "assumptions") ?? [];
+  const isWhole = start && ["requirements", "interface"].every((title) => sectionAt(lines.slice(0, start), title));
+  if (!isWhole) return undefined;
+  const program = lines.findIndex(({ line, isProse }, at) => at >= start && !isProse && DEFINITION.test(line));
   // Code in a section of its own was put there on purpose.
-  if (code === undefined || assumptions.slice(0, code).includes("\n#")) return undefined;
-  const lastPoint = [...assumptions.slice(0, code).matchAll(POINT)].at(-1);
-  return start + (lastPoint ? lastPoint.index + lastPoint[0].length : code);
+  if (program < 0 || (lines[end ?? -1]?.line.startsWith("#") && (end ?? 0) < program)) return undefined;
+  const last = lines.findLastIndex(({ line, isProse }, at) => at < program && isProse && POINT.test(line));
+  return textOf(lines.slice(0, Math.max(last + 1, start)));
 }
 
-function filesIn(text: string): string[] {
-  const paths = [...text.matchAll(FILE)].map((match) => match[1] ?? "");
-  return [...new Set(paths)].filter((path) => !LIBRARY.test(path) && !isTestFile(path));
+const textOf = (lines: Line[]) => lines.map(({ line }) => line).join("\n");
+
+function pathsIn(text: string): string[] {
+  return text.split(/[\s`*"',;:()]+/).flatMap((word) => PATH.exec(word.replace(/[.。]$/, ""))?.[1] ?? []);
 }
 
-/** Whatever the reply lacks takes a default: the request as the one requirement, and `script.py`. */
-export function readPlan(reply: string, request: string, existing: string[]): Omit<Plan, "revision"> {
-  const body = (/^```(?:markdown|md)?\n([\s\S]*)\n```$/.exec(reply.trim())?.[1] ?? reply).trim();
-  const text = isPlan(body, false)
-    ? body
-    : `${body}\n\n## Requirements\n1. ${shorten(request.replace(/\s+/g, " "), 500)}`;
-  const inInterface = filesIn(sectionOf(text, /interface|files/i) ?? "");
-  const files = inInterface.length > 0 ? inInterface : filesIn(`${text}\n${request}`);
-  const [named] = filesIn(/^.*entry[ -]?point.*$/im.exec(text)?.[0] ?? "");
-  const byLanguage = [request, text].flatMap((source) => DEFAULT_ENTRIES.filter(([hint]) => hint.test(source)))[0]?.[1];
-  const entry = named ?? findEntry(existing) ?? findEntry(files) ?? files[0] ?? byLanguage ?? "script.py";
+/** The entry point is what the plan's line for it or the existing files say, else `script.py`. */
+export function readPlan(reply: string, existing: string[]): Omit<Plan, "revision"> {
+  const text = unfenced(reply);
+  const [named] = pathsIn(keyedLines(text).find(({ key }) => /^entry[ -]?point$/.test(key))?.value ?? "");
+  const entry = named ?? findEntry(existing) ?? "script.py";
+  const listed = pathsIn(textOf(sectionOf(linesOf(text), "interface")));
+  const files = listed.filter((path) => (languageOf(path) || path.endsWith(".css")) && !isTestFile(path));
   return { text, entry, files: [...new Set([entry, ...files])] };
 }
 
 /** What a plan lists under a heading, whole and word by word. */
-export function readListed(plan: string, title: RegExp): { text: string; words: string[] } {
-  const text = sectionOf(plan, title) ?? "";
+export function readListed(plan: string, title: string): { text: string; words: string[] } {
+  const section = sectionOf(linesOf(plan), title);
   // What follows an item's name is its reason, which may mention other files.
-  const items = text
-    .split("\n")
-    .map((line) => line.replace(/^\s*([-*]|\d+[.)])\s+/, "").split(/:\s|\s[-–—(]/)[0] ?? "");
-  return {
-    text,
-    words: items
-      .flatMap((item) => item.split(/[\s`,;*]+/))
-      .map((word) => word.replace(/[.:]$/, ""))
-      .filter(Boolean),
-  };
+  const items = section.map(({ line }) => line.replace(/^\s*([-*]|\d+[.)])\s+/, "").split(/:\s|\s[-–—(]/)[0] ?? "");
+  const words = items.flatMap((item) => item.split(/[\s`,;*]+/)).map((word) => word.replace(/[.:]$/, ""));
+  return { text: textOf(section), words: words.filter(Boolean) };
 }
 
-export function readProposal(reply: string): { title: string; steps: string } {
-  const all = reply.trim().split("\n");
-  const index = Math.max(
-    0,
-    all.findIndex((line) => /^\W*proposal\b/i.test(line)),
-  );
-  const [title = "", ...steps] = all
-    .slice(index)
-    .map((line, at) => (at === 0 ? line.replace(/^\W*(proposal\W*)?/i, "") : line))
-    .filter((line) => line.trim());
-  return { title: shorten(title.replace(/[*\s]{1,20}$/, ""), 72) || "An improvement", steps: steps.join("\n") };
+export interface Proposal {
+  title: string;
+  steps: string;
+}
+
+export function readProposal(reply: string): Proposal & Read {
+  const lines = unfenced(reply).split("\n");
+  const at = lines.findIndex((line) => keyed(line)?.key === "proposal");
+  const rest = lines.slice(at + 1).filter((line) => line.trim());
+  const title = keyed(lines[at] ?? "")?.value || (at >= 0 && rest.shift()) || "";
+  const misfit = title ? undefined : "It has no line that starts with PROPOSAL:.";
+  return { title: shorten(printable(title).trim(), 72), steps: printable(rest.join("\n")), misfit };
 }

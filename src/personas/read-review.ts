@@ -1,80 +1,66 @@
 import type { Verdict } from "../project/schema.ts";
+import type { Dispute } from "../project/step.ts";
 import type { Opinion } from "../project/verdict.ts";
+import { scanFences } from "../text/fences.ts";
 import { lines, paragraphs, shorten } from "../text/markdown.ts";
+import { after, bare, keyed, keyedLines, type Read, unfenced } from "./form.ts";
 
 export const MAX_COMMENTS = 10;
 
-export interface ReadReview {
+/** The Reviewer's line for one requirement or note. */
+export interface Mark {
+  /** `R1` or `N1`. */
+  id: string;
+  is: "met" | "unmet" | "replaced" | "unreadable";
+  /** As it was written. */
+  text: string;
+}
+
+export interface ReadReview extends Read {
   opinion: Opinion | undefined;
   reason: string;
-  requirements: { text: string; met: boolean }[];
+  marks: Mark[];
   comments: string[];
 }
 
-const VERDICT =
-  /^(?:#{1,6} )?[*_]*(?:(?:final|overall|revised|corrected|updated|my) )?verdict[*_ ]*[:=–—-][*_` ]*(pass|partial|fail)(?:ed)?\b[*_`]{0,9}(.*)$/i;
-const BARE_VERDICT = /^[*_]*(PARTIAL|FAIL)\b[*_]*(?=$|[:.,–—-]| [–—-])(.*)$/;
-const VERDICT_HEADING = /^(?:#{1,6} )?[*_]*verdict[*_:]*[ \t]*\n+(?=[*_`]*(?:pass|partial|fail)\b)/gim;
-const ECHOED_CHOICES = /^\s*(?:[,|/]|or\b)\s*[*_`]*(?:pass|partial|fail)\b/i;
-const HEDGE = /^\W*(?:only )?(?:if|once|unless|after|when|provided|assuming|pending|but|not|except)\b|^\s*\?/i;
-const REQUIREMENT =
-  /^(?:[-*] |\d+[.)] |\| *)?[*_]*R(?:equirement )?(\d+)\b[*_]{0,4}(?: {0,4}\([^)]{0,300}\))?[*_]{0,4}\s{0,9}(?:[:.|–—-]{1,9}|(?=(?:is )?(?:un|not )?met\b))[*_\s]{0,9}(.*?)[\s|]{0,9}$/i;
-const UNMET =
-  /^\W*(?:un(?:sat|ful|impl|clear|verif|known)|not?\b|partial|partly|fail|missing|incomplete|incorrect|broken|violated|wrong)|\b(?:unmet|(?:not|n't|partially|partly) (?:yet |fully )?(?:met|implemented|satisfied))\b|[❌✗✘]/i;
-/** "R2 and R3: unmet", or "❌ R2 (sorting) is not met": a line of any shape that opens with a requirement. */
-const CALLED_UNMET =
-  /^[\W\d]*R(?:equirements? )?(\d+)\b.*?(?<!\bno )\b(?:unmet|(?:not|partially|partly) (?:fully )?met)\b/i;
-const COMMENT = /^[*_]*\d+[.)][*_]*\s{1,9}(.*)$/;
-const NO_COMMENT = /^\W*(?:none|n\/a|no (?:comments?|issues?|problems?)(?: found)?|nothing to (?:mend|fix))\W*$/i;
-const LABEL = /^(?:#{1,6} .*|[*_]*(?:comments|requirements|summary)[*_:]*)$/i;
+const WORST_FIRST: Mark["is"][] = ["unreadable", "unmet", "replaced", "met"];
+const COMMENT = /^[*_]{0,2}\d+[.)][*_]{0,2}\s{1,9}(.*)$/;
 
-/** Reads a review. `reviewed` is the code that it is about, since a verdict quoted from there must not count. */
-export function readReview(reply: string, reviewed: string): ReadReview {
-  // Some models put the whole of their answer in one fence.
-  const unfenced = /^```\w*\r?\n([\s\S]*)\n```$/.exec(reply.trim())?.[1] ?? reply;
-  const opinions: Opinion[] = [];
+/**
+ * `ids` are the requirements and notes that need a line. `reviewed` is the code that it is about, since a verdict
+ * quoted from there must not count.
+ */
+export function readReview(reply: string, ids: string[], reviewed = ""): ReadReview {
+  const verdicts: (Opinion | undefined)[] = [];
   const reason: string[] = [];
-  const requirements = new Map<string, { text: string; met: boolean }>();
+  const written: Mark[] = [];
   const comments: string[][] = [];
   const codeHoldsVerdict = /verdict\W{0,99}pass/i.test(reviewed);
-  let [inFence, inComment] = [false, false];
+  let paragraph = reason;
 
-  for (const [index, raw] of unfenced
-    .trim()
-    .replaceAll("\r", "")
-    .replace(VERDICT_HEADING, "VERDICT: ")
-    .split("\n")
-    .entries()) {
-    const line = raw.trimEnd();
-    const isFence = /^\s*(```|~~~)/.test(line);
-    const isPlain = !inFence && !isFence;
-    inFence = inFence !== isFence;
-    const verdict = isPlain ? (VERDICT.exec(line) ?? BARE_VERDICT.exec(line)) : null;
-    const requirement = isPlain ? REQUIREMENT.exec(line.trim()) : null;
-    const unmet = isPlain && !requirement ? CALLED_UNMET.exec(line) : null;
-    const comment = isPlain ? COMMENT.exec(line) : null;
-    if (verdict) {
+  for (const [index, { line, role }] of scanFences(unfenced(reply)).entries()) {
+    const comment = role === "prose" ? COMMENT.exec(line.trimEnd())?.[1] : undefined;
+    const { key = "", value = "" } = (role === "prose" && keyed(comment ?? line)) || {};
+    const mark = /^[rn]\d+$/.test(key) ? markOf(key.toUpperCase(), value, ids) : undefined;
+    if (key === "verdict") {
       const mayBeQuoted = codeHoldsVerdict && (index > 0 || line.startsWith("#"));
-      opinions.push(...opinionIn(verdict[1] ?? "", verdict[2] ?? "", mayBeQuoted));
-      reason.push((verdict[2] ?? "").replace(/^[\s:.,–—-]+/, ""));
-      inComment = false;
-    } else if (requirement && (!comment || /met\b/i.test(line))) {
-      const [, id = "", text = ""] = requirement;
-      if (requirements.get(id)?.met !== false)
-        requirements.set(id, { text: `R${id}: ${text.replaceAll("**", "")}`, met: !UNMET.test(text) });
-      inComment = false;
-    } else if (unmet) {
-      requirements.set(unmet[1] ?? "", { text: line.replace(/^[\W\d]+|\*\*/g, ""), met: false });
-      inComment = false;
-    } else if (comment) {
-      comments.push([comment[1] ?? ""]);
-      inComment = true;
-    } else if (!isPlain || !LABEL.test(line)) {
-      (inComment ? comments.at(-1) : reason)?.push(line);
+      if (!mayBeQuoted || opinionIn(value) !== "PASS") verdicts.push(opinionIn(value));
+      paragraph = reason;
+    } else if (mark && (comment === undefined || mark.is !== "unreadable")) {
+      written.push(mark);
+      paragraph = reason;
+    } else if (comment !== undefined) {
+      paragraph = [comment];
+      comments.push(paragraph);
+    } else if (role !== "prose" || !line.startsWith("#")) {
+      paragraph.push(line.trimEnd());
     }
   }
+  const opinion = ([undefined, "FAIL", "PARTIAL", "PASS"] as const).find((worst) => verdicts.includes(worst));
+  const worstFirst = written.toSorted((a, b) => WORST_FIRST.indexOf(a.is) - WORST_FIRST.indexOf(b.is));
+  const marks = ids.flatMap((id) => worstFirst.find((mark) => mark.id === id) ?? []);
   return {
-    opinion: (["FAIL", "PARTIAL", "PASS"] as const).find((worst) => opinions.includes(worst)),
+    opinion,
     reason: shorten(
       reason
         .join("\n")
@@ -82,51 +68,96 @@ export function readReview(reply: string, reviewed: string): ReadReview {
         .trim(),
       3_000,
     ),
-    requirements: [...requirements.values()],
+    marks,
     comments: distinct(comments.map((comment) => comment.join("\n").trim())).slice(0, MAX_COMMENTS),
+    misfit: misfitOf(opinion, marks, ids),
   };
 }
 
-function opinionIn(word: string, rest: string, mayBeQuoted: boolean): Opinion[] {
-  if (ECHOED_CHOICES.test(rest)) return [];
-  if (/fail/i.test(word)) return ["FAIL"];
-  if (/partial/i.test(word) || HEDGE.test(rest) || /\b(FAIL|PARTIAL)\b/.test(rest)) return ["PARTIAL"];
-  return mayBeQuoted ? [] : ["PASS"];
+/** Whatever follows a PASS might take it back. */
+function opinionIn(value: string): Opinion | undefined {
+  if (bare(value) === "pass") return "PASS";
+  return (["FAIL", "PARTIAL"] as const).find((word) => after(word, value) !== undefined);
+}
+
+function markOf(id: string, value: string, ids: string[]): Mark {
+  const text = `${id}: ${value.replaceAll("**", "")}`;
+  if (bare(value) === "met") return { id, is: "met", text };
+  if (after("unmet", value) !== undefined) return { id, is: "unmet", text };
+  // Notes come last among the ids, oldest first, and only a later one can take an earlier one's place.
+  const note = /^replaced by (n\d+)$/.exec(bare(value))?.[1]?.toUpperCase() ?? "";
+  return { id, is: ids.indexOf(note) > ids.indexOf(id) ? "replaced" : "unreadable", text };
+}
+
+function misfitOf(opinion: Opinion | undefined, marks: Mark[], ids: string[]): string | undefined {
+  const missing = ids.filter((id) => !marks.some((mark) => mark.id === id));
+  const unreadable = marks.filter(({ is }) => is === "unreadable").map(({ id }) => id);
+  const faults = [
+    !opinion && "It has no line that is just VERDICT: PASS, PARTIAL or FAIL.",
+    missing.length > 0 && `It has no line for ${missing.join(", ")}.`,
+    unreadable.length > 0 &&
+      `Its line for ${unreadable.join(", ")} is not "met", "unmet" or "replaced by" a later note.`,
+  ];
+  return faults.filter(Boolean).join(" ") || undefined;
 }
 
 function distinct(comments: string[]): string[] {
   const gist = (comment: string) => comment.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
   const seen = new Set([""]);
-  return comments.filter((comment) => !NO_COMMENT.test(comment) && !seen.has(gist(comment)) && seen.add(gist(comment)));
+  return comments.filter((comment) => !seen.has(gist(comment)) && seen.add(gist(comment)));
+}
+
+export function unmetIn({ marks }: ReadReview): Mark[] {
+  return marks.filter(({ is }) => is === "unmet" || is === "unreadable");
+}
+
+export function hasVerdict(text: string): boolean {
+  return keyedLines(unfenced(text)).some(({ key }) => key === "verdict");
 }
 
 /** A review in the making, without the verdict, which the evidence may yet lower. */
 export function withoutVerdict(text: string): string {
   return text
-    .replace(
-      /^\W{0,20}(?:(?:final|overall|revised|corrected|updated|my) )?verdict\b.*\n{0,9}(?:\W{0,9}pass\W{0,9}$)?/gim,
-      "",
-    )
+    .split("\n")
+    .filter((line) => keyed(line)?.key !== "verdict")
+    .join("\n")
     .trim();
 }
 
 /** The text of `comments_vN.txt`, verdict first. */
-export function writeReview(verdict: Verdict, notes: string[], review: ReadReview): string {
+export function writeReview(verdict: Verdict, caveats: string[], review: ReadReview): string {
   const text = paragraphs(
-    lines(`VERDICT: ${verdict}`, ...notes.map((note) => `Note: ${note}`)),
+    lines(`VERDICT: ${verdict}`, ...caveats.map((caveat) => `Note: ${caveat}`)),
     withoutVerdict(review.reason),
-    lines(...review.requirements.map(({ text }) => `- ${text}`)),
+    lines(...review.marks.map(({ text }) => `- ${text}`)),
     numbered(review.comments),
   );
   return `${text}\n`;
 }
 
 /** The reason, what is unmet, and the worst comments. */
-export function summarise({ reason, requirements, comments }: ReadReview): string {
-  const unmet = requirements.filter(({ met }) => !met).map(({ text }) => text);
-  return lines(shorten(reason, 600), ...unmet, numbered(comments.slice(0, 3).map((comment) => shorten(comment, 500))));
+export function summarise(review: ReadReview): string {
+  const worst = review.comments.slice(0, 3).map((comment) => shorten(comment, 500));
+  return lines(shorten(review.reason, 600), ...unmetIn(review).map(({ text }) => text), numbered(worst));
 }
 
 function numbered(comments: string[]): string {
   return lines(...comments.map((comment, index) => `${index + 1}. ${comment}`));
+}
+
+/** A test stands unless its line rules it wrong. */
+export function readRulings(reply: string, disputes: Dispute[]): { rulings: (Dispute & { wrong: boolean })[] } & Read {
+  const written = keyedLines(unfenced(reply));
+  const read = disputes.map(({ test }, index) => {
+    const { value = "" } = written.find(({ key }) => key === `t${index + 1}`) ?? {};
+    return { test, wrong: after("wrong", value), stands: after("stands", value) };
+  });
+  const missing = read.flatMap(({ wrong, stands }, index) => ((wrong ?? stands) === undefined ? `T${index + 1}` : []));
+  return {
+    rulings: read.map(({ test, wrong, stands }) => {
+      const reason = (wrong ?? stands ?? "").replace(/^./, (first) => first.toUpperCase()).slice(0, 400);
+      return { test, wrong: wrong !== undefined, reason };
+    }),
+    misfit: missing.length > 0 ? `It has no line with STANDS or WRONG for ${missing.join(", ")}.` : undefined,
+  };
 }

@@ -1,5 +1,5 @@
 import type { TextFiles } from "../files/files.ts";
-import { placesIn } from "../project/diff.ts";
+import { type FileDiff, placesIn, unifiedDiff } from "../project/diff.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import type { Dispute } from "../project/step.ts";
 import { fileOf } from "../project/test-ids.ts";
@@ -7,6 +7,7 @@ import { pathsOf } from "../project/tree.ts";
 import { block, lines, paragraphs } from "../text/markdown.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief } from "./prompt.ts";
+import { requirementsOf } from "./read-plan.ts";
 import { focusOn, groundwork, testReport } from "./sections.ts";
 
 const LISTED_TESTS = 60;
@@ -14,23 +15,32 @@ const LISTED_TESTS = 60;
 export interface ReviewerView {
   files: TextFiles;
   /** For existing work, all that differs from the baseline. */
-  diff: string;
+  diff: FileDiff[];
   /** Text that the program wrote when it was run, such as a report. */
   outputs: TextFiles;
   extra: string | undefined;
 }
 
+/** The plan's requirements, then the notes. */
+export function idsToMark({ plan, notes }: Pick<Head, "plan" | "notes">): string[] {
+  return [
+    ...requirementsOf(plan?.text ?? "").map((number) => `R${number}`),
+    ...notes.map(({ number }) => `N${number}`),
+  ];
+}
+
 /** Holds nothing that the Coder said about its work. */
 export function reviewBrief(head: Head, view: ReviewerView, said: string | undefined): Brief {
+  const ids = idsToMark(head);
   const changed = placesIn(view.diff);
   const focus = focusOn(head, head.request, head.review?.summary, said);
   return {
-    system: paragraphs(instructions("reviewer"), view.extra),
+    system: paragraphs(instructions("reviewer", { form: instructions("form-review") }), view.extra),
     sections: [
       ...groundwork(head),
       {
         title: "The change, as a diff. Judge this, and see that no existing test is weakened beyond the plan",
-        text: view.diff && block(view.diff, "diff"),
+        text: view.diff.length > 0 && block(unifiedDiff(view.diff), "diff"),
       },
       { title: "What the program wrote when it was run", files: view.outputs },
       { title: "The code", files: view.files },
@@ -42,7 +52,10 @@ export function reviewBrief(head: Head, view: ReviewerView, said: string | undef
       },
       { title: "The manager says", text: said },
     ],
-    task: `Now review version ${head.version?.number}${said ? ", or answer the question" : ", beginning with the VERDICT line"}.`,
+    task: lines(
+      `Now review version ${head.version?.number}${said ? ", or answer the manager" : ", beginning with the VERDICT line"}.`,
+      ids.length > 0 && `The review needs a line for each of: ${ids.join(", ")}.`,
+    ),
     focus: { ...focus, frames: [...(focus.frames ?? []), ...changed] },
   };
 }
@@ -67,7 +80,7 @@ function tellingTests(head: Head, changed: string[]): string | undefined {
 export function rulingBrief(head: Head, tests: TextFiles, disputes: Dispute[]): Brief {
   const listed = disputes.map(({ test, reason }, index) => `T${index + 1}: ${test}\nIn doubt because: ${reason}`);
   return {
-    system: instructions("reviewer-rule"),
+    system: instructions("reviewer-rule", { form: instructions("form-ruling") }),
     sections: [
       ...groundwork(head),
       { title: "The tests", files: tests },
@@ -77,16 +90,4 @@ export function rulingBrief(head: Head, tests: TextFiles, disputes: Dispute[]): 
     task: "Now rule on each test in doubt.",
     focus: { ...focusOn(head, ...listed), wanted: disputes.map(({ test }) => fileOf(test)) },
   };
-}
-
-/** A test stands unless it is plainly ruled wrong. */
-export function readRulings(reply: string, disputes: Dispute[]): (Dispute & { wrong: boolean })[] {
-  const rulings = [...reply.matchAll(/^(.{0,200}?)\b(WRONG|STANDS)\b[ *,.:;–—-]{0,20}(.*)/gm)];
-  return disputes.map(({ test }, index) => {
-    const isAbout = (lead: string) => new RegExp(`\\bT${index + 1}\\b`).test(lead) || lead.includes(test);
-    const [, lead = "", word, reason = ""] =
-      rulings.find(([, lead = ""]) => isAbout(lead)) ?? (disputes.length === 1 ? rulings[0] : undefined) ?? [];
-    const wrong = word === "WRONG" && !/\bnot\W*$/i.test(lead);
-    return { test, wrong, reason: reason.replace(/^./, (first) => first.toUpperCase()).slice(0, 400) };
-  });
 }

@@ -2,6 +2,7 @@ import type { FileTree } from "../files/file-tree.ts";
 import type { TextFiles } from "../files/files.ts";
 import type { Head } from "../project/head.ts";
 import type { StepOf } from "../project/step.ts";
+import { wordsOf } from "../project/step.ts";
 import { entryOf } from "../project/tree.ts";
 import { lines, paragraphs } from "../text/markdown.ts";
 import { testerGuide } from "../verify/conventions.ts";
@@ -24,7 +25,7 @@ export interface TesterView {
 }
 
 export function testerBrief(head: Head, step: StepOf<"amend"> | undefined, view: TesterView, form: EditForm): Brief {
-  const task = taskOf(head, step, view);
+  const task = taskOf(step, view);
   return {
     system: paragraphs(
       instructions("tester"),
@@ -43,7 +44,7 @@ export function testerBrief(head: Head, step: StepOf<"amend"> | undefined, view:
   };
 }
 
-function taskOf(head: Head, step: StepOf<"amend"> | undefined, { toChange, isFirst }: TesterView): string {
+function taskOf(step: StepOf<"amend"> | undefined, { toChange, isFirst }: TesterView): string {
   if (toChange.length > 0 && (step === undefined || step.cause === "plan")) {
     return lines(
       `The plan makes some existing tests wrong. Now edit ${toChange.join(", ")}: change every place that the plan outdates, and nothing else. Weaken no test.`,
@@ -60,14 +61,14 @@ function taskOf(head: Head, step: StepOf<"amend"> | undefined, { toChange, isFir
     case "feedback":
       return paragraphs(
         "The manager has asked for this. Amend your tests only if it changes the required behaviour.",
-        ...head.feedback,
+        step.about,
       );
     case "ruling":
       return paragraphs(
         "The Reviewer has ruled these tests wrong. Correct them, and leave the others as they are.",
-        step.said,
+        step.about,
       );
     case "asked":
-      return paragraphs("The manager says to you:", step.said);
+      return paragraphs("The manager says to you:", wordsOf(step));
   }
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { type Evolve, LoopState, Round } from "./loops/state.ts";
 import { Outgoing } from "./message.ts";
 import {
   Evidence,
@@ -9,6 +10,7 @@ import {
   Phase,
   Plan,
   Review,
+  Said,
   StoredThread,
   Tests,
   Trial,
@@ -20,55 +22,41 @@ import { Dispute, Step } from "./step.ts";
 export const Reply = z.object({ to: Persona.optional(), text: z.string(), files: z.array(FileRef) });
 export type Reply = z.infer<typeof Reply>;
 
-/** A failed or stopped turn, kept for a retry while something else runs. */
-const Parked = z.object({ steps: z.array(Step), state: z.enum(["failed", "stopped"]) });
-export type Parked = z.infer<typeof Parked>;
+/** What is left to do, the present step first. */
+const steps = z.tuple([Step], Step);
 
-const Turn = z.object({
-  /** What is left to do. The first is under way. */
-  steps: z.array(Step),
-  state: z.enum(["running", "failed", "stopped", "asking"]),
+/** A turn that waits for a manager. */
+const Halted = z.discriminatedUnion("state", [
+  z.object({ state: z.literal("failed"), steps, reason: z.string() }),
+  z.object({ state: z.literal("stopped"), steps }),
+  z.object({ state: z.literal("asking"), steps, packages: z.array(z.string()) }),
+]);
+export type Halted = z.infer<typeof Halted>;
+
+const Running = z.object({
+  state: z.literal("running"),
+  steps,
   /** Only the worker that holds this may commit the first step. */
   token: z.string().optional(),
   /** How many workers have taken the first step on. */
   claims: z.number(),
-  parked: Parked.optional(),
+  /** The turn to come back to afterwards. */
+  parked: Halted.optional(),
 });
+export type Running = z.infer<typeof Running>;
 
-const Looping = z.object({
-  /** Of the status message. */
-  slot: z.number(),
-  log: z.array(z.string()),
-  /** Why the Coder's last attempt was thrown away. */
-  setback: z.string().optional(),
-});
+const Judgement = z.union([
+  z.object({ is: Verdict.exclude(["BLOCKED"]) }),
+  z.object({ is: z.literal("BLOCKED"), reason: z.string() }),
+]);
 
-const Auto = Looping.extend({
-  kind: z.literal("auto"),
-  fixes: z.number(),
-  approaches: z.number(),
-  /** The fingerprints of everything tried. */
-  attempts: z.array(z.string()),
-  /** The version that began the present approach, which may break what an earlier one had right. */
-  exempt: z.number().optional(),
-  /** The last attempt was a repeat, so another fix is pointless. */
-  stuck: z.boolean().optional(),
-  /** The last attempt changed nothing, which is no better. */
-  idle: z.boolean().optional(),
-  /** Why it gave up, while the best version is put back. */
-  blocked: z.string().optional(),
+const Origin = z.object({
+  /** The listed name, or for `threadsmith evolve` the folder. */
+  name: z.string(),
+  commit: z.string(),
+  /** For such a folder: its packages, which are lent to the tests, and their limit. */
+  local: z.object({ nodeModules: z.string().optional(), seconds: z.number().optional() }).optional(),
 });
-export type Auto = z.infer<typeof Auto>;
-
-const Evolve = Looping.extend({
-  kind: z.literal("evolve"),
-  rounds: z.number(),
-  goal: z.string(),
-  past: z.array(z.object({ title: z.string(), outcome: z.string(), kept: z.boolean() })),
-  /** The round under way, and the version that it started from. */
-  round: z.object({ title: z.string(), steps: z.string(), base: z.number() }).optional(),
-});
-export type Evolve = z.infer<typeof Evolve>;
 
 /** All that is current about a project. Writing it is the commit, and it does not grow with history. */
 export const Head = z.object({
@@ -79,7 +67,7 @@ export const Head = z.object({
   thread: StoredThread,
   creator: Member,
   managers: z.array(z.string()),
-  repository: z.object({ name: z.string(), commit: z.string() }).optional(),
+  repository: Origin.optional(),
   createdAt: z.number(),
   updatedAt: z.number(),
   deleted: z.boolean(),
@@ -89,38 +77,38 @@ export const Head = z.object({
   /** The Planner's fresh approach to the same requirements. */
   approach: z.string().optional(),
   notes: z.array(Note),
-  /** Feedback that the Coder has not seen. */
-  feedback: z.array(z.string()),
+  /** What the Coder has yet to see: a plan that is newer than the code, and feedback that the Reviewer heard. */
+  unseen: z.object({ plan: z.boolean(), feedback: z.array(z.string()) }),
   /** Data and documents that go beside every version, and what the recipe's preparation said of them. */
   inputs: z.array(FileRef),
   brief: z.string().optional(),
   version: Version.optional(),
   /** The version that stood when the plan was approved. A fresh approach starts from it. */
-  baseline: z.number().optional(),
+  approvedOn: z.number().optional(),
   /** Whether it began with the manager's code. */
-  existingWork: z.boolean().default(false),
+  existingWork: z.boolean(),
   /** The manager's files that a model has since changed or deleted. With those that are left, they are the baseline. */
-  replaced: z.array(FileRef).default([]),
+  replaced: z.array(FileRef),
   tests: Tests,
   evidence: Evidence.optional(),
   /** The last two versions tested, or all those of a loop. */
   trials: z.array(Trial),
   disputes: z.array(Dispute),
   review: Review.optional(),
-  verdict: Verdict.optional(),
-  /** Why a turn last failed, or `auto` last gave up. */
-  haltedBy: z.string().optional(),
+  /** Void once the code, the tests or the plan change. */
+  verdict: Judgement.optional(),
   allowedPackages: z.array(z.string()),
-  refusedPackages: z.array(z.string()).default([]),
-  askedPackages: z.array(z.string()),
+  refusedPackages: z.array(z.string()),
   tokenCap: z.number().optional(),
 
-  turn: Turn.optional(),
-  loop: z.discriminatedUnion("kind", [Auto, Evolve]).optional(),
+  turn: z.discriminatedUnion("state", [Running, ...Halted.options]).optional(),
+  loop: LoopState.optional(),
+  /** The finished rounds of the latest `evolve`. */
+  rounds: z.array(Round),
   /** Who last set it going, and whose daily budget pays. */
   actor: Member,
   /** Replies that came during a turn. */
-  waiting: z.array(Reply),
+  waiting: z.array(Reply.extend(Said.shape)),
   /** The first reply of each person who is not a manager, in case a manager adopts it. */
   guests: z.array(z.object({ person: Member, text: z.string() })),
 
@@ -147,7 +135,7 @@ export function newHead(founding: Founding, now: number): Head {
     deleted: false,
     phase: "planning",
     notes: [],
-    feedback: [],
+    unseen: { plan: false, feedback: [] },
     inputs: [],
     existingWork: false,
     replaced: [],
@@ -156,7 +144,7 @@ export function newHead(founding: Founding, now: number): Head {
     disputes: [],
     allowedPackages: [],
     refusedPackages: [],
-    askedPackages: [],
+    rounds: [],
     waiting: [],
     guests: [],
     stamp: 0,
@@ -166,8 +154,26 @@ export function newHead(founding: Founding, now: number): Head {
   };
 }
 
+export function runningTurn(head: Head | undefined): Running | undefined {
+  return head?.turn?.state === "running" ? head.turn : undefined;
+}
+
 export function runningStep(head: Head): Step | undefined {
-  return head.turn?.state === "running" ? head.turn.steps[0] : undefined;
+  return runningTurn(head)?.steps[0];
+}
+
+/** An imported project has none until it is resumed. */
+export function hasThread({ thread }: Pick<Head, "thread">): boolean {
+  return thread.thread !== "";
+}
+
+/** The round of `evolve` that is under way. */
+export function roundOf({ loop }: Head): Evolve["round"] {
+  return loop?.kind === "evolve" ? loop.round : undefined;
+}
+
+export function protectedPaths({ loop }: Head): string[] {
+  return loop?.kind === "evolve" ? loop.protect : [];
 }
 
 /** The number of the message that shows work in progress: one for a whole loop, else one for each step. */

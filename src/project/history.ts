@@ -19,10 +19,16 @@ const Fact = z.discriminatedUnion("kind", [
 export type Fact = z.infer<typeof Fact>;
 
 /** One immutable link of a project's history, stored under its hash. */
-export const Entry = z.object({ previous: z.string().optional(), at: z.number(), step: z.number(), fact: Fact });
-export type Entry = z.infer<typeof Entry>;
+export const HistoryEntry = z.object({
+  previous: z.string().optional(),
+  at: z.number(),
+  /** The one that it came of. An imported fact has none. */
+  step: z.number().optional(),
+  fact: Fact,
+});
+export type HistoryEntry = z.infer<typeof HistoryEntry>;
 
-type Dated = { at: number; step: number };
+type Dated = { at: number; step?: number };
 
 export interface PastVersion extends Version, Dated {
   inputs: FileRef[];
@@ -39,7 +45,7 @@ export interface History {
 }
 
 /** Joins each version with its last evidence and its last review. Takes the entries oldest first. */
-export function foldHistory(entries: Entry[]): History {
+export function foldHistory(entries: HistoryEntry[]): History {
   const plans: History["plans"] = [];
   const versions = new Map<number, PastVersion>();
   const extend = (number: number, more: Partial<PastVersion>) => Object.assign(versions.get(number) ?? {}, more);

@@ -1,3 +1,4 @@
+import { shorten } from "../text/markdown.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import type { Note } from "./schema.ts";
 
@@ -14,5 +15,13 @@ export function notesToFold(notes: Note[], contextTokens: number): Note[] {
 }
 
 export function listNotes(notes: Note[]): string {
-  return notes.map((note) => `- ${note.text.replaceAll("\n", "\n  ")}`).join("\n");
+  return notes.map((note) => `- N${note.number}${creditOf(note)}: ${note.text.replaceAll("\n", "\n  ")}`).join("\n");
+}
+
+/** " (Ada, on version 2)". A name is a stranger's text, so it is kept short and on one line. */
+export function creditOf({ author, version }: Note, quote = (name: string) => name): string {
+  const parts = [author && quote(shorten(author.replace(/\s+/g, " "), 40)), version && `on version ${version}`].filter(
+    Boolean,
+  );
+  return parts.length > 0 ? ` (${parts.join(", ")})` : "";
 }

@@ -42,15 +42,21 @@ export const Plan = z.object({
 });
 export type Plan = z.infer<typeof Plan>;
 
-export const Note = z.object({ number: z.number(), text: z.string() });
+/** A manager's words. */
+export const Said = z.object({ text: z.string(), author: z.string().optional() });
+export type Said = z.infer<typeof Said>;
+
+/** A reply that led to a change, with the version that it was about. */
+export const Note = Said.extend({ number: z.number(), version: z.number().optional() });
 export type Note = z.infer<typeof Note>;
 
 export const Version = z.object({
   number: z.number(),
-  origin: z.enum(["coder", "upload", "rollback"]),
+  /** `original` is existing work, as it came before any plan or any version of the Coder's. */
+  origin: z.enum(["original", "coder", "upload", "rollback"]),
   summary: z.string(),
-  /** 0 for work that came before any plan. */
-  planRevision: z.number(),
+  /** Of the plan that it was written to. */
+  planRevision: z.number().optional(),
   files: z.array(FileRef),
   fingerprint: z.string(),
 });
@@ -131,9 +137,11 @@ export const Review = z.object({
   version: z.number(),
   /** Of the code that it is about. */
   fingerprint: z.string(),
-  verdict: Verdict,
+  verdict: Verdict.exclude(["BLOCKED"]),
   /** The whole of `comments_vN.txt`. */
   text: z.string(),
+  /** What the verdict does not cover, or why it is lower than the Reviewer's word. */
+  caveats: z.array(z.string()),
   /** The little that `auto` passes on. */
   summary: z.string(),
   comments: z.number(),

@@ -1,22 +1,28 @@
 import { z } from "zod";
-import { type Evidence, FileRef, type Persona, type Plan, type Review, type Trial } from "./schema.ts";
+import { FileRef, type Persona, type Phase, Said } from "./schema.ts";
 
 export const Dispute = z.object({ test: z.string(), reason: z.string() });
 export type Dispute = z.infer<typeof Dispute>;
 
-/** The manager's words that a step answers. */
-const said = z.string().optional();
+/** The managers' replies that a step answers. They become notes if it changes something. */
+const replies = z.array(Said).optional();
 
 export const Step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("prepare") }),
-  z.object({ kind: z.literal("plan"), said }),
+  z.object({ kind: z.literal("plan"), replies }),
   z.object({ kind: z.literal("fold") }),
   z.object({ kind: z.literal("rethink"), why: z.string() }),
   z.object({ kind: z.literal("propose") }),
-  z.object({ kind: z.literal("code"), said, afresh: z.boolean().optional() }),
-  z.object({ kind: z.literal("amend"), cause: z.enum(["feedback", "plan", "ruling", "asked"]), said }),
+  z.object({ kind: z.literal("code"), replies, afresh: z.boolean().optional() }),
+  z.object({
+    kind: z.literal("amend"),
+    cause: z.enum(["feedback", "plan", "ruling", "asked"]),
+    /** The feedback, or the rulings. */
+    about: z.string().optional(),
+    replies,
+  }),
   z.object({ kind: z.literal("test") }),
-  z.object({ kind: z.literal("review"), said }),
+  z.object({ kind: z.literal("review"), replies }),
   z.object({ kind: z.literal("rule"), disputes: z.array(Dispute) }),
   z.object({ kind: z.literal("restore"), version: z.number() }),
   z.object({ kind: z.literal("run"), args: z.string(), files: z.array(FileRef) }),
@@ -25,69 +31,50 @@ export const Step = z.discriminatedUnion("kind", [
 export type Step = z.infer<typeof Step>;
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
 
-const SPEAKERS: Partial<Record<Step["kind"], Persona>> = {
-  plan: "planner",
-  fold: "planner",
-  rethink: "planner",
-  propose: "planner",
-  code: "coder",
-  amend: "tester",
-  review: "reviewer",
-  rule: "reviewer",
+interface Traits {
+  /** A persona's step costs tokens. The bot's is bounded only by the quota of runs. */
+  by: Persona | "bot";
+  /** What the thread is told while it runs. */
+  activity: string;
+  /** The phase that the project enters when this is next, unless it only answers a reply. */
+  phase?: Phase;
+  /** If it fails: `keep` it for `next`; `skip` it after a bad reply, and else keep it; or `drop` it. */
+  onFailure: "keep" | "skip" | "drop";
+  /** It adds no file for good, so a full project can still take it. */
+  needsNoRoom?: true;
+}
+
+/** Every step. src/steps/ has what each does, and rules/outcomes.ts what follows from it. */
+export const STEPS: Record<Step["kind"], Traits> = {
+  prepare: { by: "bot", onFailure: "keep", activity: "The files are being prepared" },
+  plan: { by: "planner", onFailure: "keep", activity: "The Planner is writing" },
+  fold: { by: "planner", onFailure: "skip", activity: "The Planner is folding notes into the plan" },
+  rethink: { by: "planner", onFailure: "skip", activity: "The Planner is looking for a fresh approach" },
+  propose: { by: "planner", onFailure: "keep", activity: "The Planner is looking for an improvement" },
+  code: { by: "coder", onFailure: "keep", phase: "coding", activity: "The Coder is writing" },
+  amend: { by: "tester", onFailure: "skip", activity: "The Tester is checking its tests" },
+  test: { by: "bot", onFailure: "keep", activity: "The tests are running" },
+  review: { by: "reviewer", onFailure: "keep", phase: "reviewing", activity: "The Reviewer is reading" },
+  rule: { by: "reviewer", onFailure: "skip", activity: "The Reviewer is ruling on a test" },
+  restore: { by: "bot", onFailure: "keep", needsNoRoom: true, activity: "An earlier version is being put back" },
+  run: { by: "bot", onFailure: "drop", needsNoRoom: true, activity: "The program is running" },
+  publish: { by: "bot", onFailure: "drop", needsNoRoom: true, activity: "The versions are being published" },
 };
 
-export function speakerOf(step: Step): Persona | "bot" {
-  return SPEAKERS[step.kind] ?? "bot";
+export function repliesTo(step: Step): Said[] {
+  return ("replies" in step && step.replies) || [];
 }
 
-export interface DiffStat {
-  added: number;
-  removed: number;
+/** The replies that a step answers, as one text. */
+export function wordsOf(step: Step): string | undefined {
+  return (
+    repliesTo(step)
+      .map(({ text }) => text)
+      .join("\n\n") || undefined
+  );
 }
 
-/** The Tester's work: all of its files as they now stand, and the tests among them that prove nothing. */
-export interface WrittenTests {
-  prose: string;
-  files: FileRef[];
-  vacuous: string[];
-  /** The manager's tests that it deleted, and the diff of those that it edited or deleted just now. */
-  deleted?: string[];
-  diff?: string;
-}
-
-/** What a step returns. Only `decide` turns it into a change. */
-export type Outcome =
-  | { kind: "prepared"; brief: string; files: FileRef[] }
-  | { kind: "planned"; plan: Omit<Plan, "revision">; setAside: string[] }
-  | { kind: "folded"; text: string; notes: number[] }
-  | { kind: "rethought"; approach: string }
-  | { kind: "proposed"; title: string; steps: string }
-  | { kind: "coded"; prose: string; files: FileRef[]; stat: DiffStat; disputes: Dispute[] }
-  | { kind: "amended"; tests: WrittenTests }
-  | {
-      kind: "tested";
-      evidence: Evidence;
-      log: FileRef | undefined;
-      retried: Trial[];
-      run?: { ms?: number; rewritten: string[] };
-    }
-  | { kind: "reviewed"; review: Review }
-  | { kind: "ruled"; rulings: (Dispute & { wrong: boolean })[] }
-  | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat }
-  | { kind: "needsApproval"; packages: string[] }
-  /** A persona spoke, and changed nothing. */
-  | { kind: "answered"; text: string; disputes?: Dispute[] }
-  /** The bot has something to show, and changed nothing. */
-  | { kind: "shown"; text: string; files: FileRef[] }
-  /** `badReply` means that another try may well go better. */
-  | { kind: "failed"; reason: string; badReply: boolean };
-
-export type OutcomeOf<Kind extends Outcome["kind"]> = Extract<Outcome, { kind: Kind }>;
-
-export interface StepResult {
-  outcome: Outcome;
-  /** Warnings that came up on the way. */
-  notices: string[];
-  /** Tests that were written beside the Coder's attempt, and are kept however that went. */
-  tests?: WrittenTests;
+/** Makes an earlier version current, and tests it. */
+export function restoring(version: number): Step[] {
+  return [{ kind: "restore", version }, { kind: "test" }];
 }

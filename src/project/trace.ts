@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Prices } from "../settings.ts";
 import { figure, table } from "../text/markdown.ts";
 import type { History } from "./history.ts";
 import { Persona, type Verdict } from "./schema.ts";
@@ -18,9 +19,6 @@ export const Call = z.object({
   ending: z.string(),
 });
 export type Call = z.infer<typeof Call>;
-
-/** Money per million tokens, by model. */
-export type Prices = ReadonlyMap<string, { prompt: number; completion: number; cached: number }>;
 
 export interface TracedTurn extends Call {
   version?: number;

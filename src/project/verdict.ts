@@ -1,4 +1,4 @@
-import type { Evidence, Trial, Verdict, Version } from "./schema.ts";
+import type { Evidence, Review, Trial, Verdict, Version } from "./schema.ts";
 import { fileOf, vanished } from "./test-ids.ts";
 
 export type Opinion = "PASS" | "PARTIAL" | "FAIL";
@@ -14,17 +14,16 @@ export function provesPass(evidence: Evidence | undefined): boolean {
 
 /** Evidence outranks opinion: the verdict, and why it is lower than the Reviewer's word if it is. */
 export function judge(
-  opinion: Opinion | undefined,
-  unmetRequirements: number,
+  { opinion, unmet, misfit }: { opinion?: Opinion; unmet: number; misfit?: string },
   evidence: Evidence | undefined,
-): { verdict: Verdict; because?: string } {
-  if (opinion === undefined) return { verdict: "PARTIAL", because: "The review gave no readable verdict." };
+): { verdict: Review["verdict"]; because?: string } {
+  if (misfit || !opinion) return { verdict: "PARTIAL", because: `The review did not fit its form. ${misfit}` };
   if (opinion !== "PASS") return { verdict: opinion };
   if (evidence && showsFaults(evidence)) {
     return { verdict: "PARTIAL", because: "The Reviewer approves, but the test report shows faults." };
   }
-  if (unmetRequirements > 0) {
-    return { verdict: "PARTIAL", because: "The Reviewer approves, but calls a requirement unmet." };
+  if (unmet > 0) {
+    return { verdict: "PARTIAL", because: "The Reviewer approves, but calls a requirement or a note unmet." };
   }
   if (!provesPass(evidence)) return { verdict: "UNVERIFIED", because: "The Reviewer approves, but no test ran." };
   return { verdict: "PASS" };

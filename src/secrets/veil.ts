@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { shownText } from "../context/shown.ts";
 import { allValues, guessSecrets, secretPlaces } from "./guesses.ts";
 import { findKeys } from "./keys.ts";
 import { assignedValues, isCrowded } from "./places.ts";
@@ -56,6 +57,12 @@ export class Veil {
     const spans = [...findKeys(text), ...this.knownIn(text, path)].filter((span) => !isStandIn(span));
     return replaceSpans(text, spans, (value) => this.standInFor(value));
   }
+
+  /** A file as models and diffs show it. Undefined for anything but text. */
+  readonly shown = (path: string, bytes: Uint8Array): string | undefined => {
+    const text = shownText(path, bytes);
+    return text && this.hide(text, path);
+  };
 
   reveal(text: string): string {
     return text.replace(STAND_IN, (standIn) => this.values.get(standIn) ?? standIn);

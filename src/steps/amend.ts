@@ -1,13 +1,15 @@
 import { textFiles } from "../files/files.ts";
 import { testerBrief } from "../personas/tester.ts";
+import { unifiedDiff } from "../project/diff.ts";
+import type { Outcome, WrittenTests } from "../project/outcome.ts";
 import type { FileRef } from "../project/schema.ts";
-import type { Outcome, StepOf, WrittenTests } from "../project/step.ts";
+import type { StepOf } from "../project/step.ts";
 import { baselineFiles, deliveredFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { emptyProgram, isManifest, isTestFile, testFileFor } from "../verify/conventions.ts";
-import { baselineOf, diffBetween, locksOf } from "./baseline.ts";
-import { saveChanges } from "./changes.ts";
+import { baselineOf, locksOf } from "./baseline.ts";
+import { diffBetween, saveChanges } from "./changes.ts";
 import type { StepContext } from "./context.ts";
-import { withConventions } from "./conventions.ts";
+import { conventionsIn, withConventions } from "./conventions.ts";
 import { readTexts } from "./reading.ts";
 import { explainForbidden, writeFiles } from "./write-files.ts";
 
@@ -68,7 +70,7 @@ async function draftTests(
   };
   const { prose, changes, forbidden } = await writeFiles(context, {
     persona: "tester",
-    brief: (form) => withConventions(testerBrief(head, step, view, form), baseline),
+    brief: (form) => withConventions(testerBrief(head, step, view, form), conventionsIn(baseline)),
     form: view.toChange.length > 0 ? "edits" : "whole",
     files: view.own,
     options: { nameUnnamed: () => testFileFor(entryOf(head), baseline) },
@@ -96,7 +98,7 @@ async function withDiff(context: StepContext, written: WrittenTests): Promise<Wr
   const touched = new Set([...pathsOf(after), ...(written.deleted ?? [])]);
   if (touched.size === 0) return written;
   const before = deliveredFiles(context.head).filter(({ path }) => touched.has(path));
-  return { ...written, diff: (await diffBetween(context, before, after)) || undefined };
+  return { ...written, diff: unifiedDiff(await diffBetween(context, before, after)) || undefined };
 }
 
 async function passingWithoutProgram(

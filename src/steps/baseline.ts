@@ -1,10 +1,10 @@
 import type { FileTree } from "../files/file-tree.ts";
 import { textFiles } from "../files/files.ts";
-import { unifiedDiff } from "../project/diff.ts";
+import { protectedPaths } from "../project/head.ts";
 import { Locks } from "../project/locks/locks.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
-import { baselineFiles, changedFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
-import { isLockFile, isTestFile } from "../verify/conventions.ts";
+import { baselineFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
+import { isTestFile } from "../verify/conventions.ts";
 import type { Program } from "../verify/verifier.ts";
 import type { StepContext } from "./context.ts";
 
@@ -18,7 +18,7 @@ export function commandsOf({ head, repositories }: StepContext, tests = head.tes
   return {
     command: tests.command ?? listed?.test,
     setup: tests.setup ?? listed?.setup,
-    seconds: listed?.seconds,
+    seconds: listed?.seconds ?? head.repository?.local?.seconds,
     env: listed?.env,
   };
 }
@@ -35,6 +35,7 @@ export async function locksOf(context: StepContext, tests: Tests = context.head.
     baseline: await baselineOf(context),
     testers: new Map<string, string | null>([...written, ...deleted.map((path) => [path, null] as const)]),
     commands: [command, setup],
+    protect: protectedPaths(head),
     testsToChange: head.phase === "planning" ? [] : head.plan?.testsToChange,
   });
 }
@@ -52,18 +53,4 @@ export async function programOf(context: StepContext, files: FileRef[], tests = 
     setup,
     env,
   };
-}
-
-/** What lies between two states of the project. A lock file's lines would drown the rest. */
-export async function diffBetween(
-  { contents, veil }: StepContext,
-  before: FileRef[],
-  after: FileRef[],
-): Promise<string> {
-  const [gone, come] = [changedFiles(after, before), changedFiles(before, after)];
-  const read = (files: FileRef[]) => contents.read(files.filter(({ path }) => !isLockFile(path)));
-  const followed = pathsOf(come)
-    .filter(isLockFile)
-    .map((path) => `${path} follows its manifest\n`);
-  return unifiedDiff(await read(gone), await read(come), veil) + followed.join("");
 }

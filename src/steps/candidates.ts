@@ -1,5 +1,5 @@
+import type { Outcome } from "../project/outcome.ts";
 import type { Tests } from "../project/schema.ts";
-import type { Outcome } from "../project/step.ts";
 import { fingerprint } from "../project/tree.ts";
 import { provesPass } from "../project/verdict.ts";
 import type { StepContext } from "./context.ts";

@@ -1,15 +1,13 @@
-import { diffLines } from "diff";
 import { countedText, shownText, storedText } from "../context/shown.ts";
 import { type Mode, toBytes } from "../files/files.ts";
 import { formatBytes, LIMITS } from "../files/limits.ts";
+import type { DiffStat, FileDiff } from "../project/diff.ts";
+import { diffFiles, statOf } from "../project/diff.ts";
 import type { FileRef } from "../project/schema.ts";
-import type { DiffStat } from "../project/step.ts";
-import { changedFiles, overlay } from "../project/tree.ts";
+import { changedFiles, overlay, pathsOf } from "../project/tree.ts";
+import { isLockFile } from "../verify/conventions.ts";
 import { BadReply, type StepContext } from "./context.ts";
 import type { Changes } from "./write-files.ts";
-
-/** Past this many differing lines, a file counts as written anew. */
-const MAX_EDIT_LENGTH = 2_000;
 
 /** Stores changes to the texts as they were shown, and returns the files as they then stand. */
 export async function saveChanges(
@@ -48,26 +46,28 @@ async function movedFrom(
   return undefined;
 }
 
-export async function diffStat(
-  { contents }: Pick<StepContext, "contents">,
+export async function diffStat({ contents }: StepContext, before: FileRef[], after: FileRef[]): Promise<DiffStat> {
+  return statOf(diffFiles(...(await contents.differing(before, after)), countedText));
+}
+
+/** What lies between two states of the project. A lock file's lines would drown the rest. */
+export async function diffBetween(
+  { contents, veil }: StepContext,
   before: FileRef[],
   after: FileRef[],
-): Promise<DiffStat> {
-  const [old, fresh] = await Promise.all([
-    contents.read(changedFiles(after, before)),
-    contents.read(changedFiles(before, after)),
-  ]);
-  const stat = { added: 0, removed: 0 };
-  for (const path of new Set([...old.keys(), ...fresh.keys()])) {
-    const [from = "", to = ""] = [old, fresh].map((files) => countedText(path, files.get(path)));
-    const parts = diffLines(from, to, { maxEditLength: MAX_EDIT_LENGTH }) ?? [
-      ...diffLines(from, ""),
-      ...diffLines("", to),
-    ];
-    for (const part of parts) {
-      if (part.added) stat.added += part.count;
-      if (part.removed) stat.removed += part.count;
-    }
-  }
-  return stat;
+): Promise<FileDiff[]> {
+  const [gone, come] = [changedFiles(after, before), changedFiles(before, after)];
+  const shown = (files: FileRef[]) => files.filter(({ path }) => !isLockFile(path));
+  const followed = pathsOf(come)
+    .filter(isLockFile)
+    .map((path) => ({
+      path,
+      existed: true,
+      exists: true,
+      hunks: [],
+      remark: `${path} follows its manifest`,
+      added: 0,
+      removed: 0,
+    }));
+  return [...diffFiles(...(await contents.differing(shown(gone), shown(come))), veil.shown), ...followed];
 }

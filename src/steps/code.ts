@@ -1,28 +1,32 @@
-import type { Texts } from "../context/texts.ts";
+import { Texts } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
-import { type CoderView, coderBrief, readDisputes } from "../personas/coder.ts";
+import type { TextFiles } from "../files/files.ts";
+import { coderBrief, readDisputes } from "../personas/coder.ts";
 import { withAside } from "../project/aside.ts";
+import { type Head, roundOf } from "../project/head.ts";
+import type { Locks } from "../project/locks/locks.ts";
+import type { Outcome, OutcomeOf } from "../project/outcome.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
-import type { Outcome, OutcomeOf, StepOf } from "../project/step.ts";
+import type { StepOf } from "../project/step.ts";
 import { baselineFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { isLockFile, isManifest, isTestFile } from "../verify/conventions.ts";
 import { writeTests } from "./amend.ts";
 import { baselineOf, locksOf, programOf } from "./baseline.ts";
 import { race } from "./candidates.ts";
 import { diffStat, saveChanges } from "./changes.ts";
-import type { StepContext } from "./context.ts";
-import { withConventions } from "./conventions.ts";
+import type { StepContext, Voice } from "./context.ts";
+import { conventionsIn, withConventions } from "./conventions.ts";
 import { readTexts } from "./reading.ts";
-import { explainForbidden, writeFiles } from "./write-files.ts";
+import { explainForbidden, type Written, writeFiles } from "./write-files.ts";
 
 /** The Coder's turn, with the Tester at work beside it the first time. */
-export async function code(context: StepContext, step: StepOf<"code">): Promise<Outcome> {
+export async function code(context: StepContext, step: StepOf<"code">, write = writeCode): Promise<Outcome> {
   const tests = testsBeside(context);
   const attempt = async (signal: AbortSignal, remark?: string) => {
-    const outcome = await write(context, step, signal, remark);
+    const outcome = await change({ ...context, signal }, step, (task) => write(context, { ...task, remark, signal }));
     return outcome.kind === "coded" ? withoutLocked(outcome, await tests) : outcome;
   };
-  const isRace = context.candidates > 1 && context.head.loop?.kind === "auto" && !step.said;
+  const isRace = context.candidates > 1 && context.head.loop?.kind === "auto" && !step.replies;
   try {
     return await (isRace ? race(context, attempt, tests) : attempt(context.signal));
   } finally {
@@ -51,29 +55,60 @@ function withoutLocked(outcome: OutcomeOf<"coded">, tests: Tests): Outcome {
   return { ...outcome, files: outcome.files.filter((file) => !locked.has(file.path)) };
 }
 
-async function write(
+/** All that the Coder's reply is written from, and applied to. */
+export interface CodeTask {
+  head: Head;
+  step: StepOf<"code">;
+  files: TextFiles;
+  locks: Pick<Locks, "paths" | "refusal">;
+  /** The program's own files that it may change. */
+  open: string[];
+  conventions: string | undefined;
+  /** The recipe's own instructions. */
+  extra: string | undefined;
+  remark?: string;
+  signal?: AbortSignal;
+}
+
+export function writeCode(voice: Voice, { head, step, files, locks, open, ...task }: CodeTask): Promise<Written> {
+  const [all, locked] = [Texts.of(files), locks.paths];
+  const view = {
+    files: all.only((path) => !locked.has(path)),
+    tests: all.only((path) => locked.has(path)),
+    extra: task.extra,
+  };
+  return writeFiles(voice, {
+    persona: "coder",
+    brief: (form) => withConventions(coderBrief(head, step, view, form), task.conventions),
+    files,
+    options: open.length > 1 ? {} : { defaultPath: open[0] ?? entryOf(head, []) },
+    needsFiles: open.length === 0 && !step.replies,
+    refusal: (path) => locks.refusal("coder", path),
+    remark: task.remark,
+    signal: task.signal,
+  });
+}
+
+async function change(
   context: StepContext,
   step: StepOf<"code">,
-  signal: AbortSignal,
-  remark?: string,
+  write: (task: CodeTask) => Promise<Written>,
 ): Promise<Outcome> {
   const { head } = context;
   const base = await startingPoint(context, step);
-  const [baseline, locks] = await Promise.all([baselineOf(context), locksOf(context)]);
-  const all = await readTexts(context, overlay(head.inputs, base, head.tests.files));
-  const view = await viewOf(context, all, locks.paths);
-  const open = base.length > 3 ? base : base.filter(({ path }) => !locks.refusal("coder", path));
-  const [only, another] = pathsOf(open);
-
-  const { prose, changes, forbidden } = await writeFiles(context, {
-    persona: "coder",
-    brief: (form) => withConventions(coderBrief(head, step, view, form), baseline),
-    files: all,
-    options: another ? {} : { defaultPath: only ?? entryOf(head, base) },
-    needsFiles: open.length === 0 && !step.said,
-    refusal: (path) => locks.refusal("coder", path),
-    remark,
-    signal,
+  const [baseline, locks, recipe] = await Promise.all([
+    baselineOf(context),
+    locksOf(context),
+    context.recipe(head.recipe),
+  ]);
+  const { prose, changes, forbidden } = await write({
+    head,
+    step,
+    files: await readTexts(context, overlay(head.inputs, base, head.tests.files)),
+    locks,
+    open: pathsOf(base.length > 3 ? base : base.filter(({ path }) => !locks.refusal("coder", path))),
+    conventions: conventionsIn(baseline),
+    extra: recipe.prompts.coder,
   });
   if (forbidden.length > 0) {
     context.notice(`The Coder's change was refused in part. ${explainForbidden(forbidden)}`);
@@ -88,23 +123,22 @@ async function write(
     };
   }
   const saved = await saveChanges(context, base, changes, "coder");
-  const files = [...changes.keys()].some(isManifest) ? await withLockFiles({ ...context, signal }, saved) : saved;
-  return { kind: "coded", prose, files, disputes, stat: await diffStat(context, head.version?.files ?? [], files) };
+  const all = [...changes.keys()].some(isManifest) ? await withLockFiles(context, saved) : saved;
+  const added = roundOf(head) ? all.filter(({ path }) => changes.has(path) && isTestFile(path)) : [];
+  return {
+    kind: "coded",
+    prose,
+    disputes,
+    files: added.length > 0 ? all.filter((file) => !added.includes(file)) : all,
+    added: added.map((file) => ({ ...file, owner: "tester" })),
+    stat: await diffStat(context, head.version?.files ?? [], all),
+  };
 }
 
 /** A fresh approach starts from what stood when the plan was approved, with the failed attempts out of sight. */
 async function startingPoint({ head, contents }: StepContext, step: StepOf<"code">): Promise<FileRef[]> {
   if (!step.afresh) return head.version?.files ?? [];
-  return head.baseline === undefined ? [] : ((await contents.version(head.history, head.baseline))?.files ?? []);
-}
-
-async function viewOf(context: StepContext, all: Texts, locked: ReadonlySet<string>): Promise<CoderView> {
-  const { prompts } = await context.recipe(context.head.recipe);
-  return {
-    files: all.only((path) => !locked.has(path)),
-    tests: all.only((path) => locked.has(path)),
-    extra: prompts.coder,
-  };
+  return head.approvedOn === undefined ? [] : ((await contents.version(head.history, head.approvedOn))?.files ?? []);
 }
 
 /** Lock files follow the manifests, each time from the baseline's, so that a package that was dropped leaves no trace. */

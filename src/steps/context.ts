@@ -1,11 +1,13 @@
-import type { Contents } from "../engine/store/contents.ts";
 import { Refusal } from "../errors.ts";
-import type { Files } from "../files/files.ts";
+import type { FileTree } from "../files/file-tree.ts";
+import type { Files, Modes } from "../files/files.ts";
 import type { Completion, ModelRequest } from "../model/model.ts";
 import type { EditRecord } from "../personas/edit-form.ts";
 import type { Head } from "../project/head.ts";
-import type { Persona } from "../project/schema.ts";
-import type { WrittenTests } from "../project/step.ts";
+import type { PastVersion } from "../project/history.ts";
+import type { Outcome, WrittenTests } from "../project/outcome.ts";
+import type { FileRef, Persona } from "../project/schema.ts";
+import type { Step } from "../project/step.ts";
 import type { Recipe } from "../recipes/recipe.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Veil } from "../secrets/veil.ts";
@@ -23,6 +25,25 @@ export interface Question extends Pick<ModelRequest, "system" | "user" | "images
   persona: Persona;
   /** For a call that can be cancelled apart from its step. */
   signal?: AbortSignal;
+}
+
+/** One project's stored files and history. */
+export interface ProjectContents {
+  bytes(hash: string): Promise<Uint8Array>;
+  read(files: FileRef[]): Promise<Map<string, Uint8Array>>;
+  /** The two sides of the files that differ between two lists. */
+  differing(before: FileRef[], after: FileRef[]): Promise<[Files, Files]>;
+  /** A large one is good only until the step ends. With `orMore` it may hold other files too, which is cheaper. */
+  tree(files: FileRef[], options?: { orMore: boolean }): Promise<FileTree>;
+  version(tip: string | undefined, number: number): Promise<PastVersion | undefined>;
+  save(path: string, bytes: Uint8Array, owner: FileRef["owner"]): Promise<FileRef>;
+  saveAll(files: Files, owner: FileRef["owner"], modes?: Modes): Promise<FileRef[]>;
+  /** For a file that only a message needs. It is kept until that is delivered. */
+  attach(path: string, bytes: Uint8Array): Promise<FileRef>;
+  /** As `attach`, for a file that takes the work out. Even a full project gives one, though only one at a time. */
+  handOut(path: string, bytes: Uint8Array): Promise<FileRef>;
+  /** Throws NoRoom, whose message begins with `outcome`, unless the project may store these files too. */
+  checkFits(files: Files, size: number, outcome: string): Promise<void>;
 }
 
 /** What is the same for every step. */
@@ -47,7 +68,7 @@ export interface Tools {
 export interface StepContext extends Tools {
   head: Head;
   signal: AbortSignal;
-  contents: Contents;
+  contents: ProjectContents;
   /** Between the files and whatever a model or the thread is shown of them. */
   veil: Veil;
   contextTokens: number;
@@ -64,3 +85,8 @@ export interface StepContext extends Tools {
   /** How the Coder's model has fared with edits. */
   editRecord: { read(): Promise<EditRecord | undefined>; add(failed: boolean): Promise<void> };
 }
+
+/** The part of a context that a persona needs to write. */
+export type Voice = Pick<StepContext, "ask" | "show" | "notice" | "contextTokens" | "promptTokens" | "editRecord">;
+
+export type RunStep = (step: Step, context: StepContext) => Promise<Outcome>;

@@ -2,12 +2,16 @@ import type { FileTree } from "../files/file-tree.ts";
 import { toText } from "../files/files.ts";
 import { dirname, normalize } from "../files/paths.ts";
 import type { Brief } from "../personas/prompt.ts";
+import { fitPrompt, type Prompt } from "../personas/prompt.ts";
+import { baselineOf } from "./baseline.ts";
+import type { StepContext } from "./context.ts";
 
 const TITLE = "The project's own instructions, which hold where your task and form do not say otherwise";
 /** At the root, or in the one folder of an uploaded package. */
 const FILES = [/^AGENTS\.md$/i, /^CLAUDE\.md$/i, /^[^/]+\/AGENTS\.md$/i, /^[^/]+\/CLAUDE\.md$/i];
 
-function conventionsIn(baseline: FileTree): string | undefined {
+/** What the project's owners tell agents. */
+export function conventionsIn(baseline: FileTree): string | undefined {
   const isPackage = (path: string) =>
     dirname(path) === "." || baseline.paths.every((each) => each.startsWith(`${dirname(path)}/`));
   const guides = baseline.paths.filter((path) => path.endsWith(".md"));
@@ -16,7 +20,12 @@ function conventionsIn(baseline: FileTree): string | undefined {
   return baseline.text(normalize(`${dirname(path)}/${toText(baseline.bytes(path) ?? new Uint8Array())}`));
 }
 
-/** Opens a brief with what the project's owners tell agents, so that it depends on no ranking. */
-export function withConventions(brief: Brief, baseline: FileTree): Brief {
-  return { ...brief, sections: [{ title: TITLE, text: conventionsIn(baseline) }, ...brief.sections] };
+/** They open a brief, so that they depend on no ranking. */
+export function withConventions(brief: Brief, conventions: string | undefined): Brief {
+  return { ...brief, sections: [{ title: TITLE, text: conventions }, ...brief.sections] };
+}
+
+/** A brief with the project's conventions, cut to the window less `spare` tokens. */
+export async function promptFor(context: StepContext, brief: Brief, spare = 0): Promise<Prompt> {
+  return fitPrompt(withConventions(brief, conventionsIn(await baselineOf(context))), context.promptTokens - spare);
 }

@@ -116,6 +116,7 @@ export async function examine(
     command: commandsOf(context, tests).command,
     required: requiredOf(head, tests),
     unlocked: head.phase === "planning" ? [] : head.plan?.testsToChange,
+    nodeModules: head.repository?.local?.nodeModules,
     photograph,
   });
   if (result.kind === "needsApproval") return { packages: result.packages };

@@ -16,7 +16,7 @@ const MAY_HOLD_EXAMPLES = /\.(md|rst|txt)$/;
 export function setAsideBy(plan: string, { head, notice }: StepContext): string[] {
   const found = isBaseline(head) ? currentEvidence(head) : undefined;
   const failing = [...(found?.failed.map(({ id }) => id) ?? []), ...asideFor(head.tests, "unrelated")];
-  const { text, words } = readListed(plan, /set aside/i);
+  const { text, words } = readListed(plan, "set aside");
   const listed = failing.filter(
     (id) => words.some((word) => isCalled(id, word)) || (id.includes(" ") && text.includes(id)),
   );
@@ -35,7 +35,7 @@ export async function testsToChangeBy(
   context: StepContext,
 ): Promise<Pick<Plan, "testsToChange" | "inlineToChange">> {
   const { head, notice } = context;
-  const words = readListed(plan, /tests to change/i).words.map(fileOf);
+  const words = readListed(plan, "tests to change").words.map(fileOf);
   if (words.length === 0) return { testsToChange: [] };
   const [baseline, locks] = await Promise.all([baselineOf(context), locksOf(context)]);
   const listed = [...new Set(words.map((word) => word.replace(/^\.\//, "")))].filter((path) => baseline.has(path));

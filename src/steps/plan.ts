@@ -1,38 +1,51 @@
+import type { TextFiles } from "../files/files.ts";
+import { answerIn, type Read, unfenced } from "../personas/form.ts";
 import { foldBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
-import { type Brief, fitPrompt } from "../personas/prompt.ts";
-import { isPlan, programStart, readPlan, readProposal } from "../personas/read-plan.ts";
+import { fitPrompt, type Prompt } from "../personas/prompt.ts";
+import { beforeProgram, type Proposal, readPlan, readProposal, requirementsOf } from "../personas/read-plan.ts";
+import type { Head } from "../project/head.ts";
 import { listNotes, notesToFold } from "../project/notes.ts";
-import { isFeedback } from "../project/speech.ts";
-import type { Outcome, StepOf } from "../project/step.ts";
+import type { Outcome } from "../project/outcome.ts";
+import type { StepOf } from "../project/step.ts";
+import { wordsOf } from "../project/step.ts";
 import { deliveredFiles, pathsOf } from "../project/tree.ts";
-import { paragraphs } from "../text/markdown.ts";
+import { paragraphs, shorten } from "../text/markdown.ts";
 import { baselineOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
-import { withConventions } from "./conventions.ts";
+import { BadReply, type Voice } from "./context.ts";
+import { conventionsIn, promptFor, withConventions } from "./conventions.ts";
 import { setAsideBy, testsToChangeBy } from "./plan-tests.ts";
 import { readTexts } from "./reading.ts";
-import { speak } from "./speak.ts";
+import { inForm, speak } from "./speak.ts";
 
-async function askPlanner(context: StepContext, brief: Brief): Promise<string> {
-  const isEnough = (text: string) => programStart(text) !== undefined;
-  const prompt = await fitPrompt(withConventions(brief, await baselineOf(context)), context.promptTokens);
-  const reply = await speak(context, "planner", prompt, { isEnough });
-  const end = programStart(reply);
-  if (end) context.notice("The Planner went on to write the program, and was cut short.");
-  return reply.slice(0, end).trim();
+async function askPlanner(voice: Voice, prompt: Prompt): Promise<string> {
+  const reply = await speak(voice, "planner", prompt, { isEnough: (text) => beforeProgram(text) !== undefined });
+  const plan = beforeProgram(reply);
+  if (plan) voice.notice("The Planner went on to write the program, and was cut short.");
+  return (plan ?? reply).trim();
 }
 
-export async function plan(context: StepContext, { said }: StepOf<"plan">): Promise<Outcome> {
+const isPlan = (reply: string) => answerIn(reply) === undefined && requirementsOf(unfenced(reply)).length > 0;
+
+export async function plan(context: StepContext, step: StepOf<"plan">): Promise<Outcome> {
   const { head } = context;
   const recipe = await context.recipe(head.recipe);
   const files = await readTexts(
     context,
     deliveredFiles(head).filter((file) => file.owner !== "tester"),
   );
-  const reply = await askPlanner(context, planBrief(head, recipe.prompts.planner, files, said));
-  if (head.plan && !isPlan(reply, !isFeedback(said ?? ""))) return { kind: "answered", text: reply };
+  const prompt = await promptFor(context, planBrief(head, recipe.prompts.planner, files, wordsOf(step)));
+  const { reply } = await inForm("plan", prompt, async (asked) => {
+    const reply = await askPlanner(context, asked);
+    const mayAnswer = head.plan || step.replies || (!head.loop && answerIn(reply) !== undefined);
+    return { reply, misfit: isPlan(reply) || mayAnswer ? undefined : "It has no numbered requirements." };
+  });
+  // A loop has nobody to ask, and the request itself is something to work to.
+  const isNeeded = head.loop && !head.plan && !step.replies;
+  if (!isPlan(reply) && !isNeeded) return { kind: "answered", text: answerIn(reply) ?? reply };
+  const request = `## Requirements\n1. ${shorten(head.request.replace(/\s+/g, " "), 500)}`;
 
-  const written = readPlan(reply, head.request, pathsOf(head.version?.files ?? []));
+  const written = readPlan(isPlan(reply) ? reply : paragraphs(request, reply), pathsOf(head.version?.files ?? []));
   if (written.text === head.plan?.text) return { kind: "answered", text: "The plan stays as it is." };
   const toChange = await testsToChangeBy(written.text, context);
   return { kind: "planned", plan: { ...written, ...toChange }, setAside: setAsideBy(written.text, context) };
@@ -41,20 +54,41 @@ export async function plan(context: StepContext, { said }: StepOf<"plan">): Prom
 export async function fold(context: StepContext): Promise<Outcome> {
   const { head } = context;
   const notes = notesToFold(head.notes, context.contextTokens);
-  const reply = await askPlanner(context, foldBrief(head, notes));
+  const reply = await askPlanner(context, await promptFor(context, foldBrief(head, notes)));
   // A Planner that fails at it would otherwise be asked again in every turn.
   const wordForWord = paragraphs(head.plan?.text, "## From the manager's notes, oldest first", listNotes(notes));
-  const text = isPlan(reply, false) && reply !== head.plan?.text ? reply : wordForWord;
+  const text = isPlan(reply) && reply !== head.plan?.text ? reply : wordForWord;
   return { kind: "folded", text, notes: notes.map((note) => note.number) };
 }
 
 export async function rethink(context: StepContext, { why }: StepOf<"rethink">): Promise<Outcome> {
-  return { kind: "rethought", approach: await askPlanner(context, rethinkBrief(context.head, why)) };
+  const prompt = await promptFor(context, rethinkBrief(context.head, why));
+  return { kind: "rethought", approach: await askPlanner(context, prompt) };
 }
 
-export async function propose(context: StepContext): Promise<Outcome> {
+/** All that a proposal is written from. */
+export interface ProposalTask {
+  head: Head;
+  files: TextFiles;
+  conventions: string | undefined;
+}
+
+export async function writeProposal(
+  voice: Voice,
+  { head, files, conventions }: ProposalTask,
+): Promise<Proposal & Read> {
+  const prompt = await fitPrompt(withConventions(proposeBrief(head, files), conventions), voice.promptTokens);
+  return inForm("proposal", prompt, async (asked) => readProposal(await speak(voice, "planner", asked)));
+}
+
+export async function propose(context: StepContext, _: StepOf<"propose">, write = writeProposal): Promise<Outcome> {
   const { head } = context;
   const files = await readTexts(context, deliveredFiles(head));
-  const aim = head.loop?.kind === "evolve" ? head.loop : { goal: "", past: [] };
-  return { kind: "proposed", ...readProposal(await askPlanner(context, proposeBrief(head, files, aim))) };
+  const { misfit, title, steps } = await write(context, {
+    head,
+    files,
+    conventions: conventionsIn(await baselineOf(context)),
+  });
+  if (misfit) throw new BadReply(`The Planner's proposal did not fit its form. ${misfit}`);
+  return { kind: "proposed", title, steps };
 }

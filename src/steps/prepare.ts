@@ -1,4 +1,4 @@
-import type { Outcome } from "../project/step.ts";
+import type { Outcome } from "../project/outcome.ts";
 import { programFiles } from "../project/tree.ts";
 import { isTable } from "../recipes/tables.ts";
 import type { StepContext } from "./context.ts";

@@ -1,16 +1,13 @@
 import { Refusal } from "../errors.ts";
-import { toBytes } from "../files/files.ts";
-import type { Outcome } from "../project/step.ts";
+import type { Outcome } from "../project/outcome.ts";
 import { code } from "../text/markdown.ts";
 import type { StepContext } from "./context.ts";
 
 /** Pushes a branch to the repository that the project came from. Without one, the versions become a patch. */
 export async function publish({ head, archive, repositories, contents, signal }: StepContext): Promise<Outcome> {
   if (!head.repository) {
-    const { formatPatch } = await import("../transfer/patch.ts");
-    const patch = formatPatch(await archive());
-    if (!patch) throw new Refusal("Nothing has changed since your upload, so there is nothing to publish.");
-    const file = await contents.handOut(`${head.name}.patch`, toBytes(patch));
+    const { formatPatch } = await import("../transfer/history.ts");
+    const file = await contents.handOut(`${head.name}.patch`, await formatPatch(await archive()));
     const text = `This project has no repository, so here is a patch with a commit per version. Apply it with ${code(`git am "${file.path}"`)}.`;
     return { kind: "shown", text, files: [file] };
   }

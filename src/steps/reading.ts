@@ -40,7 +40,7 @@ export async function readTexts(
     else summaries.set(path, finding);
     if (wasRead) await pace();
   }
-  return new Texts(summaries, (path) => veil.hide(shownText(path, tree.bytes(path) ?? NOTHING) ?? "", path), unshown);
+  return new Texts(summaries, (path) => veil.shown(path, tree.bytes(path) ?? NOTHING) ?? "", unshown);
 }
 
 function knownByName({ path, mode, owner }: FileRef, tree: FileTree): Reading | undefined {

@@ -1,4 +1,5 @@
-import type { Outcome, StepOf } from "../project/step.ts";
+import type { Outcome } from "../project/outcome.ts";
+import type { StepOf } from "../project/step.ts";
 import { diffStat } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 

@@ -1,37 +1,43 @@
-import { fitPrompt } from "../personas/prompt.ts";
+import { answerIn, type Read } from "../personas/form.ts";
 import {
+  hasVerdict,
   MAX_COMMENTS,
   type ReadReview,
   readReview,
+  readRulings,
   summarise,
+  unmetIn,
   withoutVerdict,
   writeReview,
 } from "../personas/read-review.ts";
-import { readRulings, reviewBrief, rulingBrief } from "../personas/reviewer.ts";
+import { idsToMark, reviewBrief, rulingBrief } from "../personas/reviewer.ts";
+import { unifiedDiff } from "../project/diff.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
+import type { Outcome } from "../project/outcome.ts";
 import { requireVersion } from "../project/rules/turn.ts";
-import type { Outcome, StepOf } from "../project/step.ts";
+import type { StepOf } from "../project/step.ts";
+import { wordsOf } from "../project/step.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
 import { judge, provesPass } from "../project/verdict.ts";
-import { block, some } from "../text/markdown.ts";
-import { baselineOf, diffBetween } from "./baseline.ts";
+import { block, shorten, some } from "../text/markdown.ts";
+import { diffBetween } from "./changes.ts";
 import { IMAGE_TOKENS, type StepContext } from "./context.ts";
-import { withConventions } from "./conventions.ts";
+import { promptFor } from "./conventions.ts";
 import { readTexts } from "./reading.ts";
-import { speak } from "./speak.ts";
+import { inForm, speak } from "./speak.ts";
 
 const MAX_IMAGES = 2;
-const VERDICT_REMINDER = "Your first line must be VERDICT: PASS, VERDICT: PARTIAL or VERDICT: FAIL.";
 const HTTP_CLIENT =
   /\b(requests\.\w+\(|urlopen|httpx|aiohttp|http\.client|fetch\(|axios|http\.(Get|Post|NewRequest)|reqwest|ureq)/;
 const REMOTE_ADDRESS = /https?:\/\/(?!localhost|127\.0\.0\.1)\w/;
 const ONE_COMMENT_TOO_MANY = new RegExp(`^${MAX_COMMENTS + 1}[.)] (?!\\W{0,20}R\\d)`, "m");
 
-export async function review(context: StepContext, { said }: StepOf<"review">): Promise<Outcome> {
+export async function review(context: StepContext, step: StepOf<"review">): Promise<Outcome> {
   const { head } = context;
+  const said = wordsOf(step);
   const evidence = currentEvidence(head);
   if (!context.withReviewer && head.loop && !said && provesPass(evidence)) {
-    const unread: ReadReview = { opinion: "PASS", reason: "", requirements: [], comments: [] };
+    const unread: ReadReview = { opinion: "PASS", reason: "", marks: [], comments: [] };
     return reviewed(head, unread, ["The Reviewer is switched off, so this rests on the tests alone."]);
   }
   const [files, outputs, recipe, images] = await Promise.all([
@@ -40,24 +46,25 @@ export async function review(context: StepContext, { said }: StepOf<"review">): 
     context.recipe(head.recipe),
     picturesToShow(context),
   ]);
-  const diff = head.existingWork ? await diffBetween(context, baselineFiles(head), deliveredFiles(head)) : "";
-  const brief = reviewBrief(head, { files, diff, outputs, extra: recipe.prompts.reviewer }, said);
-  const prompt = await fitPrompt(
-    withConventions(brief, await baselineOf(context)),
-    context.promptTokens - images.length * IMAGE_TOKENS,
-  );
-  const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && /^\W{0,20}verdict/im.test(text);
-  const ask = (user: string) =>
-    speak(context, "reviewer", { ...prompt, user }, { images, display: withoutVerdict, isEnough });
+  const diffs = head.existingWork ? await diffBetween(context, baselineFiles(head), deliveredFiles(head)) : [];
+  const diff = unifiedDiff(diffs);
+  const brief = reviewBrief(head, { files, diff: diffs, outputs, extra: recipe.prompts.reviewer }, said);
+  const prompt = await promptFor(context, brief, images.length * IMAGE_TOKENS);
+  const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && hasVerdict(text);
   const written = pathsOf(programFiles(head).filter(({ owner }) => owner !== "manager" || !head.existingWork));
   const source = diff ? (diff.match(/^\+.*/gm) ?? []).join("\n") : written.map((path) => files.get(path)).join("\n");
   const sawDiff = diff !== "" && prompt.user.includes(block(diff, "diff"));
   const unseen = sawDiff ? [] : written.filter((path) => prompt.partial.has(path));
 
-  const reply = await ask(prompt.user);
-  let read = readReview(reply, source);
-  if (!read.opinion && said) return { kind: "answered", text: reply };
-  if (!read.opinion) read = readReview(await ask(`${prompt.user} ${VERDICT_REMINDER}`), source);
+  const read = await inForm("review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
+    const reply = await speak(context, "reviewer", asked, { images, display: withoutVerdict, isEnough });
+    const answer = answerIn(reply) ?? (hasVerdict(reply) ? undefined : reply);
+    // Unasked, an answer is no review, whatever follows it.
+    if (answer !== undefined)
+      return said ? { answer } : { ...readReview("", idsToMark(head)), reason: shorten(answer, 3_000) };
+    return readReview(reply, idsToMark(head), source);
+  });
+  if ("answer" in read) return { kind: "answered", text: read.answer };
 
   const callsWebApi = HTTP_CLIENT.test(source) && REMOTE_ADDRESS.test(source);
   return reviewed(head, read, [
@@ -67,17 +74,16 @@ export async function review(context: StepContext, { said }: StepOf<"review">): 
   ]);
 }
 
-function reviewed(head: Head, read: ReadReview, caveats: (string | false)[]): Outcome {
+function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Outcome {
   const { number: version, fingerprint } = requireVersion(head);
-  const unmet = read.requirements.filter(({ met }) => !met).length;
-  const { verdict, because } = judge(read.opinion, unmet, currentEvidence(head));
-  const text = writeReview(
-    verdict,
-    [because, ...caveats].filter((note) => typeof note === "string"),
-    read,
-  );
-  const comments = read.comments.length + unmet;
-  return { kind: "reviewed", review: { version, fingerprint, verdict, text, summary: summarise(read), comments } };
+  const unmet = unmetIn(read).length;
+  const { verdict, because } = judge({ ...read, unmet }, currentEvidence(head));
+  const caveats = [because, ...remarks].filter((caveat) => typeof caveat === "string");
+  const written = { text: writeReview(verdict, caveats, read), summary: summarise(read), caveats };
+  return {
+    kind: "reviewed",
+    review: { version, fingerprint, verdict, ...written, comments: read.comments.length + unmet },
+  };
 }
 
 async function picturesToShow({
@@ -94,10 +100,8 @@ async function picturesToShow({
 export async function rule(context: StepContext, { disputes }: StepOf<"rule">): Promise<Outcome> {
   const { head } = context;
   const brief = rulingBrief(head, await readTexts(context, head.tests.files), disputes);
-  const reply = await speak(
-    context,
-    "reviewer",
-    await fitPrompt(withConventions(brief, await baselineOf(context)), context.promptTokens),
+  const { rulings } = await inForm("ruling", await promptFor(context, brief), async (asked) =>
+    readRulings(await speak(context, "reviewer", asked), disputes),
   );
-  return { kind: "ruled", rulings: readRulings(reply, disputes) };
+  return { kind: "ruled", rulings };
 }

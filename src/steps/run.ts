@@ -1,12 +1,12 @@
 import { stripVTControlCharacters } from "node:util";
 import { parse } from "shell-quote";
-import { NoRoom } from "../engine/store/room.ts";
-import { Refusal } from "../errors.ts";
+import { NoRoom, Refusal } from "../errors.ts";
 import type { FileTree } from "../files/file-tree.ts";
 import { type Files, toBytes } from "../files/files.ts";
+import type { Outcome } from "../project/outcome.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import type { FileRef } from "../project/schema.ts";
-import type { Outcome, StepOf } from "../project/step.ts";
+import type { StepOf } from "../project/step.ts";
 import { block, code, count, lines, paragraphs, some } from "../text/markdown.ts";
 import type { ProgramRun } from "../verify/verifier.ts";
 import { programOf } from "./baseline.ts";

@@ -1,4 +1,5 @@
-import type { Outcome, Step, StepOf } from "../project/step.ts";
+import type { Outcome } from "../project/outcome.ts";
+import type { Step, StepOf } from "../project/step.ts";
 import { amend } from "./amend.ts";
 import { code } from "./code.ts";
 import type { StepContext } from "./context.ts";

@@ -1,16 +1,18 @@
 import { stripVTControlCharacters } from "node:util";
 import { type NamedFile, textFiles, toBytes, toText } from "../files/files.ts";
-import { excerptOf } from "../project/diff.ts";
+import { excerptOf, unifiedDiff } from "../project/diff.ts";
+import { roundOf } from "../project/head.ts";
+import type { Outcome } from "../project/outcome.ts";
 import type { Evidence, Trial, Version } from "../project/schema.ts";
 import { isBaseline } from "../project/standing.ts";
-import type { Outcome } from "../project/step.ts";
 import { isFileCase } from "../project/test-ids.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
 import { showsFaults, trialOf } from "../project/verdict.ts";
 import { unsupportedFigures } from "../recipes/figures.ts";
 import { lines, some } from "../text/markdown.ts";
 import { isManifest } from "../verify/conventions.ts";
-import { commandsOf, diffBetween, programOf } from "./baseline.ts";
+import { commandsOf, programOf } from "./baseline.ts";
+import { diffBetween } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { type Examined, examine } from "./examine.ts";
 
@@ -19,14 +21,18 @@ export async function test(context: StepContext): Promise<Outcome> {
   const { version } = head;
   if (!version) return { kind: "shown", text: "There is no version to test yet.", files: [] };
   const { deliverable } = await context.recipe(head.recipe);
-  const examined = await examine(context, version, head.tests, deliverable === undefined);
+  const examined = await examine(context, version, head.tests, !deliverable && !head.repository?.local);
   if ("packages" in examined) return { kind: "needsApproval", packages: examined.packages };
 
   const { log, pictures, rewritten } = examined;
   tellOfOverlooked(context, examined);
   const retried = examined.evidence.obstacle ? [] : await retryRivals(context);
-  const evidence = await withoutFlakes(context, version, examined.evidence, retried);
-  const canRun = deliverable && version.planRevision > 0 && !evidence.obstacle && !evidence.problem;
+  const evidence = await withoutAddedTests(
+    context,
+    version,
+    await withoutFlakes(context, version, examined.evidence, retried),
+  );
+  const canRun = deliverable && version.origin !== "original" && !evidence.obstacle && !evidence.problem;
   const { outputs, problem } = canRun
     ? await produce(context, version, deliverable)
     : { outputs: pictures, problem: evidence.problem };
@@ -72,7 +78,7 @@ function remedyFor(context: StepContext, { remedy, overtime }: Examined): string
 
 async function saveDiff(context: StepContext): Promise<Evidence["diff"]> {
   const { head, contents } = context;
-  const diff = await diffBetween(context, baselineFiles(head), deliveredFiles(head));
+  const diff = unifiedDiff(await diffBetween(context, baselineFiles(head), deliveredFiles(head)));
   return diff ? { hash: (await contents.save("", toBytes(diff), "coder")).hash, excerpt: excerptOf(diff) } : undefined;
 }
 
@@ -98,6 +104,24 @@ async function withoutFlakes(
     flaky,
     passed: [...first.passed, ...flaky],
     failed: first.failed.filter(({ id }) => !flaky.includes(id)),
+  };
+}
+
+/** A test that `evolve` added could patch the program, and so hide a break. The others must pass by themselves too. */
+async function withoutAddedTests(context: StepContext, version: Version, evidence: Evidence): Promise<Evidence> {
+  const { head } = context;
+  const round = roundOf(head);
+  const added = new Set(round && [round, ...head.rounds].flatMap((each) => each.added));
+  const files = head.tests.files.filter(({ path }) => !added.has(path));
+  if (files.length === head.tests.files.length || showsFaults(evidence)) return evidence;
+  const alone = await examine(context, version, { ...head.tests, files }, false);
+  if (!("evidence" in alone)) return evidence;
+  const { failed, problem } = alone.evidence;
+  return {
+    ...evidence,
+    failed,
+    problem,
+    passed: evidence.passed.filter((id) => !failed.some((test) => test.id === id)),
   };
 }
 
@@ -131,6 +155,8 @@ async function produce(
 /** Versions are compared on the current tests, so those tried on older ones are run again. */
 async function retryRivals(context: StepContext): Promise<Trial[]> {
   const { head, contents } = context;
+  // `evolve` only adds tests, and compares with what passed before them.
+  if (head.loop?.kind === "evolve") return [];
   const rivals = head.trials.filter((trial) => trial.version !== head.version?.number).slice(head.loop ? 0 : -1);
   const retried: Trial[] = [];
   for (const trial of rivals.filter(({ testsRevision }) => testsRevision !== head.tests.revision)) {

@@ -5,13 +5,13 @@ import { type Applied, type ApplyOptions, applyReply } from "../edits/apply.ts";
 import { watchReply } from "../edits/watch.ts";
 import type { TextFiles } from "../files/files.ts";
 import { isEndless, watchRepetition } from "../model/repetition.ts";
-import { readWishes } from "../personas/coder.ts";
+import { readShowLines } from "../personas/coder.ts";
 import { chooseForm, type EditForm } from "../personas/edit-form.ts";
 import { type Brief, fitPrompt } from "../personas/prompt.ts";
 import { standInsIn } from "../secrets/veil.ts";
 import { count, some } from "../text/markdown.ts";
 import { tokensIn } from "../text/tokens.ts";
-import { BadReply, type StepContext } from "./context.ts";
+import { BadReply, type Voice } from "./context.ts";
 
 export type Changes = Map<string, string | null>;
 
@@ -46,25 +46,23 @@ export interface Written {
   forbidden: Forbidden[];
 }
 
-export type Writer = Pick<StepContext, "ask" | "show" | "contextTokens" | "promptTokens" | "editRecord">;
-
 const MAX_REFUSALS = 3;
 const MAX_LOOKS = 2;
 
 /** Asks for files. An edit that fails goes back once with the reason, and then whole files are asked for. */
-export async function writeFiles(writer: Writer, given: Assignment): Promise<Written> {
+export async function writeFiles(voice: Voice, given: Assignment): Promise<Written> {
   const unshown = unshownIn(given.files);
   const assignment = { ...given, refusal: (path: string) => unshown.get(path) ?? given.refusal(path) };
   const wanted: string[] = [];
-  const form = assignment.form ?? (await formFor(writer, assignment));
+  const form = assignment.form ?? (await formFor(voice, assignment));
   let { remark } = assignment;
   let [refusals, looks] = [0, 0];
   for (;;) {
     const insistsOnWhole = refusals === MAX_REFUSALS - 1;
-    const applied = await attempt(writer, { ...assignment, form }, { remark, wanted, insistsOnWhole });
-    const wishes = applied.kind === "answer" ? readWishes(applied.prose) : [];
-    if (wishes.length > 0 && looks++ < MAX_LOOKS) {
-      wanted.push(...wishes);
+    const applied = await attempt(voice, { ...assignment, form }, { remark, wanted, insistsOnWhole });
+    const shown = applied.kind === "answer" ? readShowLines(applied.prose) : [];
+    if (shown.length > 0 && looks++ < MAX_LOOKS) {
+      wanted.push(...shown);
       continue;
     }
     const vetted = vet(applied, assignment, refusals);
@@ -86,10 +84,10 @@ export function explainForbidden(forbidden: Forbidden[]): string {
   return reasons.map((reason) => `${some(pathsFor(reason))} cannot be changed: it is ${reason}.`).join(" ");
 }
 
-async function formFor(writer: Writer, { files, refusal }: Assignment): Promise<EditForm> {
+async function formFor(voice: Voice, { files, refusal }: Assignment): Promise<EditForm> {
   let largest = 0;
   for (const [path, { size }] of Texts.of(files).summaries) if (size > largest && !refusal(path)) largest = size;
-  return chooseForm(tokensIn(largest), writer.contextTokens - writer.promptTokens, await writer.editRecord.read());
+  return chooseForm(tokensIn(largest), voice.contextTokens - voice.promptTokens, await voice.editRecord.read());
 }
 
 function vet(applied: Applied, { needsFiles, refusal }: Assignment, refusals: number): Written | { reason: string } {
@@ -107,7 +105,7 @@ function vet(applied: Applied, { needsFiles, refusal }: Assignment, refusals: nu
 }
 
 async function attempt(
-  writer: Writer,
+  voice: Voice,
   { persona, files, refusal, signal, ...assignment }: Assignment & { form: EditForm },
   { remark, wanted, insistsOnWhole }: { remark: string | undefined; wanted: string[]; insistsOnWhole: boolean },
 ): Promise<Applied> {
@@ -117,7 +115,7 @@ async function attempt(
     const brief = assignment.brief(form);
     const sections = [...brief.sections, notebooks, { title: "Take note", text: remark }];
     const focus = { text: "", ...brief.focus, wanted: [...(brief.focus?.wanted ?? []), ...wanted] };
-    const prompt = await fitPrompt({ ...brief, sections, focus }, writer.promptTokens);
+    const prompt = await fitPrompt({ ...brief, sections, focus }, voice.promptTokens);
     const isOffered = (path: string) => brief.sections.some((section) => "files" in section && section.files.has(path));
     const has = (path: string) => prompt.partial.has(path) || (files.has(path) && !isOffered(path));
     return { ...prompt, partial: { has } };
@@ -136,14 +134,14 @@ async function attempt(
   const watch = watchReply(files, options);
   const rambles = watchRepetition();
   let cutShort: Applied | undefined;
-  const { text, stopped } = await writer.ask({
+  const { text, stopped } = await voice.ask({
     persona,
     system: prompt.system,
     user: prompt.user,
     signal,
     onText(soFar) {
       const { prose, writing, doomed } = watch(soFar);
-      writer.show(prose.trim(), writing && `writing ${writing.path}, ${count(writing.lines, "line")}`);
+      voice.show(prose.trim(), writing && `writing ${writing.path}, ${count(writing.lines, "line")}`);
       cutShort = doomed ? { kind: "refused", prose, reason: doomed } : undefined;
       // Between files, the same few words may well introduce each.
       return cutShort || isEndless(soFar) || (!soFar.includes("```") && rambles(prose)) ? "stop" : undefined;
@@ -152,7 +150,7 @@ async function attempt(
   if (stopped && !cutShort)
     throw new BadReply(`The ${SPEAKER_NAMES[persona]} began to repeat itself without end, and was cut off.`);
   const applied = (stopped && cutShort) || (await applyReply(text, files, options));
-  if (form === "edits" && applied.kind !== "answer") await writer.editRecord.add(applied.kind === "refused");
+  if (form === "edits" && applied.kind !== "answer") await voice.editRecord.add(applied.kind === "refused");
   return withTrueStandIns(applied, files, prompt.user);
 }
 

@@ -1,3 +1,5 @@
+import { stripVTControlCharacters } from "node:util";
+
 /** Inline code that stays inline code, whatever the text holds. */
 export function code(text: string): string {
   return `\`${text.replaceAll("`", "'").replace(/[^\S\n]{0,99}\n\s*/g, " ")}\``;
@@ -6,11 +8,6 @@ export function code(text: string): string {
 /** A code block for display. Discord knows no longer fence, so one inside the text is broken by a zero-width space. */
 export function block(text: string, language = ""): string {
   return `\`\`\`${language}\n${text.replace(/``(?=`)/g, "``\u200b").trimEnd()}\n\`\`\``;
-}
-
-/** For text that is still being written, so that what follows it is not taken for code. */
-export function closeFence(text: string): string {
-  return (text.match(/^ *```/gm)?.length ?? 0) % 2 === 1 ? `${text}\n\`\`\`` : text;
 }
 
 export function paragraphs(...parts: (string | false | undefined)[]): string {
@@ -47,4 +44,9 @@ export function table(rows: string[][]): string {
   const pad = (cell: string, column: number) =>
     column === 0 ? cell.padEnd(widths[column] ?? 0) : cell.padStart(widths[column] ?? 0);
   return rows.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+/** Text from a model or a program, with nothing left that a terminal would obey or git would refuse. */
+export function printable(text: string): string {
+  return stripVTControlCharacters(text).replace(/(?![\n\t])\p{Cc}/gu, "");
 }

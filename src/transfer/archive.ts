@@ -20,7 +20,10 @@ export interface ArchivedVersion {
   at: number;
   /** One line on what changed. */
   summary: string;
-  planRevision: number;
+  /** Of the plan that it was written to, if there was one. */
+  planRevision?: number;
+  /** Whether it holds existing work as it came, from which the others differ. */
+  isOriginal?: boolean;
   /** The program and its locked tests, under their true names. */
   files: Files;
   modes?: Modes;

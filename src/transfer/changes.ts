@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { Mode } from "../files/files.ts";
 import type { Archive, ArchivedVersion } from "./archive.ts";
 import { sameBytes } from "./intake.ts";
@@ -17,7 +16,7 @@ export interface VersionChanges {
   changes: FileChange[];
 }
 
-export const AUTHOR = { name: "Threadsmith", email: "threadsmith@localhost" };
+type Snapshot = Pick<ArchivedVersion, "files" | "modes">;
 
 /** Each version with its difference from the one before. */
 export function changesOf({ versions }: Archive): VersionChanges[] {
@@ -27,11 +26,6 @@ export function changesOf({ versions }: Archive): VersionChanges[] {
   }));
 }
 
-/** Whether this version holds existing work as it came. */
-export function isOriginal(version: ArchivedVersion): boolean {
-  return version.number === 1 && version.planRevision === 0;
-}
-
 export function commitSubject({ number, summary }: ArchivedVersion): string {
   const line = summary.replace(/[\s\p{Cc}]+/gu, " ").trim();
   return line ? `Version ${number}: ${line}` : `Version ${number}`;
@@ -39,7 +33,7 @@ export function commitSubject({ number, summary }: ArchivedVersion): string {
 
 export function commitBody({ planRevision, tests, verdict }: ArchivedVersion): string {
   return [
-    planRevision > 0 ? `Written to revision ${planRevision} of the plan.` : "Made before any plan.",
+    planRevision ? `Written to revision ${planRevision} of the plan.` : "Made before any plan.",
     tests && `Tests: ${tests.passed} passed, ${tests.failed} failed.`,
     verdict && `Verdict: ${verdict}.`,
   ]
@@ -47,13 +41,8 @@ export function commitBody({ planRevision, tests, verdict }: ArchivedVersion): s
     .join("\n");
 }
 
-/** The name that git gives these contents. */
-export function blobId(bytes: Uint8Array): string {
-  return createHash("sha1").update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-}
-
 /** Removals come first, so that a file can give way to a folder of the same name. */
-function changesBetween(old: ArchivedVersion | undefined, { files, modes }: ArchivedVersion): FileChange[] {
+export function changesBetween(old: Snapshot | undefined, { files, modes }: Snapshot): FileChange[] {
   const removed = [...(old?.files.keys() ?? [])].filter((path) => !files.has(path));
   return [...removed.sort(), ...[...files.keys()].sort()]
     .map((path) => ({
@@ -64,14 +53,4 @@ function changesBetween(old: ArchivedVersion | undefined, { files, modes }: Arch
       mode: modes?.get(path),
     }))
     .filter((change) => change.modeBefore !== change.mode || !sameBytes(change.before, change.after));
-}
-
-const GIT_MODES = { ordinary: "100644", executable: "100755", link: "120000" };
-
-export function gitMode(mode: Mode | undefined): string {
-  return GIT_MODES[mode ?? "ordinary"];
-}
-
-export function modeFromGit(mode: string): Mode | undefined {
-  return (["executable", "link"] as const).find((known) => GIT_MODES[known] === mode);
 }

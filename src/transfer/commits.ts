@@ -1,99 +1,88 @@
-import fs from "node:fs";
-import git, { type TreeEntry } from "isomorphic-git";
 import { Refusal } from "../errors.ts";
-import { AUTHOR, blobId, type FileChange, gitMode } from "./changes.ts";
+import { formatBytes, LIMITS } from "../files/limits.ts";
+import { blobId, listTree, type NewCommit, readBlobs, type TreeEntry, writeCommits } from "../git/objects.ts";
+import type { FileChange } from "./changes.ts";
+import { admit, checkLimits, type Upload } from "./intake.ts";
+import { foldersOf } from "./paths.ts";
+import { sift } from "./sift.ts";
 import { withoutStandIn } from "./stand-ins.ts";
 
-/** A repository on disk, in the form that every isomorphic-git call takes. */
-export interface LocalRepo {
-  fs: typeof fs;
-  dir: string;
-  cache: object;
-}
+// Between a repository's commits and a project's files.
 
-interface Draft {
-  parent: string | undefined;
+export interface ChangeSet extends Omit<NewCommit, "edits"> {
   changes: FileChange[];
-  message: string;
-  at: number;
 }
 
-const FOLDER_MODE = "040000";
-
-export async function initRepo(dir: string): Promise<LocalRepo> {
-  await git.init({ fs, dir, defaultBranch: "main" });
-  // The library's defaults suit a browser; without them git uses those of the system that it runs on.
-  for (const path of ["core.ignorecase", "core.symlinks", "core.filemode"])
-    await git.setConfig({ fs, dir, path, value: undefined });
-  return { fs, dir, cache: {} };
-}
-
-/** The same draft always gives the same commit. Whatever the changes do not touch stays as in the parent. */
-export async function writeCommit(repo: LocalRepo, { parent, changes, message, at }: Draft): Promise<string> {
-  const tree = await git.writeTree({ ...repo, tree: await changeTree(repo, parent, changes, 0) });
-  const author = { ...AUTHOR, timestamp: Math.floor(at / 1000), timezoneOffset: 0 };
-  const commit = { tree, parent: parent ? [parent] : [], author, committer: author, message: `${message}\n` };
-  return git.writeCommit({ ...repo, commit });
-}
-
-/** The entries of the folder `depth` levels down, once the changes below it are made. */
-async function changeTree(repo: LocalRepo, oid: string | undefined, changes: FileChange[], depth: number) {
-  const existing = oid ? (await git.readTree({ ...repo, oid })).tree : [];
-  const entries = new Map(existing.map((entry) => [entry.path, entry]));
-  for (const [key, group] of groupByChild(changes, depth)) {
-    const name = key.replace("/", "");
-    const change = key.endsWith("/") ? changeFolder : changeFile;
-    const entry = await change(repo, entries.get(name), group, depth);
-    if (entry) entries.set(name, { ...entry, path: name });
-    else entries.delete(name);
-  }
-  return [...entries.values()];
-}
-
-type Group = [FileChange, ...FileChange[]];
-type Contents = Omit<TreeEntry, "path"> | undefined;
-
-/** A folder's key ends in a slash. The order is kept, so removals still come first. */
-function groupByChild(changes: FileChange[], depth: number): Map<string, Group> {
-  const groups = new Map<string, Group>();
-  for (const change of changes) {
-    const parts = change.path.split("/");
-    const key = `${parts[depth]}${parts.length > depth + 1 ? "/" : ""}`;
-    const group = groups.get(key);
-    if (group) group.push(change);
-    else groups.set(key, [change]);
-  }
-  return groups;
-}
-
-async function changeFolder(
-  repo: LocalRepo,
-  old: TreeEntry | undefined,
-  group: Group,
-  depth: number,
-): Promise<Contents> {
-  if (old && old.type !== "tree") throw inTheWay(group[0]);
-  const tree = await changeTree(repo, old?.oid, group, depth + 1);
-  if (tree.length === 0) return undefined;
-  return { type: "tree", mode: FOLDER_MODE, oid: await git.writeTree({ ...repo, tree }) };
-}
-
-async function changeFile(repo: LocalRepo, old: TreeEntry | undefined, [change]: Group): Promise<Contents> {
-  const isSeen =
-    change.before && old?.type === "blob" && (old.mode === gitMode("link")) === (change.modeBefore === "link");
-  if (old && !isSeen) throw inTheWay(change);
-  if (!change.after) return undefined;
-  // A project that never knew of a mode leaves the repository's as it is.
-  const mode = old && !change.mode && !change.modeBefore ? old.mode : gitMode(change.mode);
-  if (old?.oid === blobId(change.after)) return { ...old, mode };
-  const real = old && (await git.readBlob({ ...repo, oid: old.oid })).blob;
-  const blob = real && change.before ? withoutStandIn(change.path, real, change.before, change.after) : change.after;
-  return { type: "blob", mode, oid: await git.writeBlob({ ...repo, blob }) };
-}
-
-function inTheWay({ path }: FileChange): Refusal {
-  return new Refusal(
-    `${path} would replace a file, link or submodule of the repository that the project never saw. ` +
-      "Take the files as a zip, and merge them by hand.",
+/** The files of a commit, by the rules of any upload. With `skipLarge`, one over the limit is left out and refuses nothing. */
+export async function readCommit(dir: string, commit: string, { skipLarge = false } = {}): Promise<Upload> {
+  const tree = await listTree(dir, commit);
+  const isSkipped = ({ size }: TreeEntry) => skipLarge && size > LIMITS.fileBytes;
+  let blobs = new Map<string, Uint8Array>();
+  const offered = tree.flatMap((entry) => {
+    const { path, size, mode } = entry;
+    return mode === "submodule" || isSkipped(entry)
+      ? []
+      : { path, size, mode, read: () => blobs.get(path) as Uint8Array };
+  });
+  const { entries, leftOut } = await sift(offered, true);
+  checkLimits(entries);
+  const wanted = new Set(entries.map(({ path }) => path));
+  blobs = await readBlobs(
+    dir,
+    tree.filter(({ path }) => wanted.has(path)),
   );
+  const large = tree.filter(isSkipped).map(({ path }) => `${path} (over ${formatBytes(LIMITS.fileBytes)})`);
+  const submodules = tree.filter(({ mode }) => mode === "submodule").map(({ path }) => path);
+  return admit([{ entries, leftOut: [...leftOut, ...large], submodules }]);
+}
+
+/** What the repository holds at a path, as the commits so far leave it. */
+type Held = Pick<TreeEntry, "mode" | "id"> & { read(): Promise<Uint8Array | undefined> };
+
+/**
+ * Commits a project's changes on `base`, and returns the commits. Whatever the project never saw stays as it is there.
+ * A set that is `optional` is left out if it changes nothing.
+ */
+export async function commitOn(
+  dir: string,
+  base: string,
+  sets: (ChangeSet & { optional?: boolean })[],
+): Promise<string[]> {
+  const held = new Map<string, Held>();
+  for (const entry of await listTree(dir, base)) {
+    held.set(entry.path, { ...entry, read: async () => (await readBlobs(dir, [entry])).get(entry.path) });
+  }
+  const commits: NewCommit[] = [];
+  for (const { changes, optional, ...commit } of sets) {
+    const edits: NewCommit["edits"] = [];
+    for (const change of changes) edits.push(...(await lay(change, held)));
+    if (edits.length > 0 || !optional) commits.push({ ...commit, edits });
+  }
+  return writeCommits(dir, base, commits);
+}
+
+/** The edit that a change comes to, if any. */
+async function lay(change: FileChange, held: Map<string, Held>): Promise<NewCommit["edits"]> {
+  const { path, before, after, modeBefore } = change;
+  const old = held.get(path);
+  const isSeen = before && old?.mode !== "submodule" && (old?.mode === "link") === (modeBefore === "link");
+  const isInTheWay = () =>
+    foldersOf(path).some((folder) => held.has(folder)) ||
+    [...held.keys()].some((other) => other.startsWith(`${path}/`));
+  if (old ? !isSeen : after && isInTheWay()) {
+    throw new Refusal(
+      `${path} would replace a file, link or submodule of the repository that the project never saw. ` +
+        "Take the files as a zip, and merge them by hand.",
+    );
+  }
+  if (!after) return held.delete(path) ? [{ path }] : [];
+  // A project that never knew of a mode leaves the repository's as it is.
+  const mode = old?.mode === "executable" && !modeBefore && !change.mode ? old.mode : change.mode;
+  const isAsKnown = !old || !before || old.id === blobId(before);
+  const real = isAsKnown ? undefined : await old.read();
+  const bytes = real && before ? withoutStandIn(path, real, before, after) : after;
+  const id = blobId(bytes);
+  if (old?.id === id && old.mode === mode) return [];
+  held.set(path, { id, mode, read: async () => bytes });
+  return [{ path, bytes, mode }];
 }

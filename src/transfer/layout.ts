@@ -2,7 +2,7 @@ import { type Files, toBytes } from "../files/files.ts";
 import { versionedName } from "../files/names.ts";
 import type { Archive } from "./archive.ts";
 import { changesOf, type VersionChanges } from "./changes.ts";
-import { MANIFEST_NAME, type Manifest, type Stored, sha256 } from "./manifest.ts";
+import { MANIFEST_NAME, type Manifest, planInManifest, type Stored, sha256 } from "./manifest.ts";
 import { foldersOf } from "./paths.ts";
 
 type Store = (name: string, bytes: Uint8Array) => Stored;
@@ -34,9 +34,10 @@ export function layOut(archive: Archive): Files {
 }
 
 function describeVersion({ version, changes }: VersionChanges, store: Store): Manifest["versions"][number] {
-  const { files: _, modes: _modes, owners, ...facts } = version;
+  const { files: _, modes: _modes, owners, isOriginal: _original, ...facts } = version;
   return {
     ...facts,
+    ...planInManifest(version),
     owners: [...owners],
     changed: changes.flatMap(({ path, after, mode }) =>
       after ? [{ path, mode, ...store(versionedName(path, version.number), after) }] : [],

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import { Refusal } from "../errors.ts";
 import { parseJson } from "../text/json.ts";
+import type { ArchivedVersion } from "./archive.ts";
 import { isProjectPath } from "./paths.ts";
 
 export const MANIFEST_NAME = "threadsmith.json";
@@ -58,4 +59,14 @@ export function sha256(bytes: Uint8Array): string {
 
 function rises(numbers: number[]): boolean {
   return numbers.every((number, index) => number > (numbers[index - 1] ?? -1));
+}
+
+// In the manifest, revision 0 stands for no plan, and on version 1 for existing work.
+
+export function planInManifest({ planRevision = 0 }: ArchivedVersion): { planRevision: number } {
+  return { planRevision };
+}
+
+export function planOfManifest(number: number, revision: number): Pick<ArchivedVersion, "planRevision" | "isOriginal"> {
+  return revision > 0 ? { planRevision: revision } : { isOriginal: number === 1 };
 }

@@ -1,5 +1,6 @@
 import { basename, resolve } from "node:path";
 import type { Archive, ArchivedVersion } from "./archive.ts";
+import { planOfManifest } from "./manifest.ts";
 import { editedText, type Imported, readSaved } from "./saved.ts";
 
 const PLAN = /^(?:MasterPlan\.txt|plan_v([1-9]\d{0,5})\.md)$/i;
@@ -73,5 +74,13 @@ function phaseOf(plans: Numbered[], scripts: Numbered[], reviews: Archive["revie
 
 function toVersion({ name, number, bytes, at }: Numbered, planRevision: number): ArchivedVersion {
   const files = new Map([["script.py", bytes]]);
-  return { number, at, summary: `Imported from ${name}`, planRevision, files, owners: new Map(), locked: [] };
+  return {
+    number,
+    at,
+    summary: `Imported from ${name}`,
+    ...planOfManifest(number, planRevision),
+    files,
+    owners: new Map(),
+    locked: [],
+  };
 }

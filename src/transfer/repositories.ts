@@ -1,4 +1,5 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { z } from "zod";
 import type { Person } from "../chat/platform.ts";
 import { messageOf, Refusal, SetupError } from "../errors.ts";
@@ -7,20 +8,37 @@ import { parseJson } from "../text/json.ts";
 const ANYONE = "*";
 const ENCRYPTED_OR_LOCAL = /^(https:|http:\/\/(localhost|127\.0\.0\.1|\[::1\])[:/])/i;
 
+/** `ssh://git@host/path`, or `git@host:path`. */
+const SSH = /^(ssh:\/\/(\w[\w.-]*@)?\w[\w.-]*(:\d+)?\/|\w[\w.-]*@\w[\w.-]*:)[\w~/]\S*$/;
+const LOGIN = /^[^/]*\/\/[^/]*@/;
+const NO_LOGIN = "must hold no user or password; use credentialEnv";
+
 const address = z
   .url({ protocol: /^https?$/, error: "must be an http or https address" })
-  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), "must hold no user or password; use credentialEnv");
+  .refine((url) => !LOGIN.test(url), NO_LOGIN);
 
 const repository = z
   .strictObject({
     name: z.string().regex(/^[\w./-]+$/, "may hold only letters, digits and . _ - /"),
-    url: address.refine((url) => !/[?#]/.test(url), "must end with the repository's path"),
+    url: z
+      .string()
+      .refine(
+        (url) => SSH.test(url) || (/^https?:\/\//i.test(url) && URL.canParse(url)),
+        "must be an http, https or ssh address",
+      )
+      .refine((url) => SSH.test(url) || !LOGIN.test(url), NO_LOGIN)
+      .refine((url) => !/[?#]/.test(url), "must end with the repository's path"),
     branch: z.string().min(1).optional(),
     credentialEnv: z
       .string()
       .refine((name) => process.env[name], "must be the name of an environment variable that is set")
       .optional(),
     username: z.string().min(1).optional(),
+    sshKey: z
+      .string()
+      .refine(existsSync, "must be the path of a private key")
+      .transform((path) => resolve(path))
+      .optional(),
     link: address.optional(),
     setup: z.string().trim().min(1).optional(),
     test: z.string().trim().min(1).optional(),

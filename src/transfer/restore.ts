@@ -6,7 +6,7 @@ import { LIMITS } from "../files/limits.ts";
 import type { Archive, ArchivedVersion } from "./archive.ts";
 import { checkLimits } from "./intake.ts";
 import { STRAY_LINK, strayLinks } from "./links.ts";
-import { MANIFEST_NAME, type Manifest, parseManifest, type Stored, sha256 } from "./manifest.ts";
+import { MANIFEST_NAME, type Manifest, parseManifest, planOfManifest, type Stored, sha256 } from "./manifest.ts";
 import { checkFolders, foldersOf } from "./paths.ts";
 import { editedText, type Imported, readSaved } from "./saved.ts";
 
@@ -44,7 +44,7 @@ async function restoreVersions(dir: string, manifest: Manifest) {
   const versions: ArchivedVersion[] = [];
   const voided: string[] = [];
   const current = new Map<string, { path: string; file: string; mode?: Mode; bytes: Uint8Array; edited: boolean }>();
-  for (const { changed, removed, owners, ...facts } of manifest.versions) {
+  for (const { changed, removed, owners, planRevision, ...facts } of manifest.versions) {
     for (const path of removed) current.delete(path);
     for (const stored of changed) current.set(stored.path, { ...stored, ...(await restore(dir, stored)) });
     const files = new Map([...current].map(([path, { bytes }]) => [path, bytes]));
@@ -60,7 +60,13 @@ async function restoreVersions(dir: string, manifest: Manifest) {
     const { tests, verdict, ...unproven } = facts;
     const edited = [...current.values()].find((entry) => entry.edited);
     if (edited && (tests || verdict)) voided.push(`the results of version ${facts.number} (${edited.file} was edited)`);
-    versions.push({ ...(edited ? unproven : facts), files, ...(modes.size > 0 && { modes }), owners: new Map(owners) });
+    versions.push({
+      ...(edited ? unproven : facts),
+      ...planOfManifest(facts.number, planRevision),
+      files,
+      ...(modes.size > 0 && { modes }),
+      owners: new Map(owners),
+    });
   }
   return { versions, voided };
 }

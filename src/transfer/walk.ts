@@ -1,5 +1,6 @@
 import fs, { constants, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, type Stats } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
+import { trackedFiles } from "../git/checkout.ts";
 import { pace } from "../pace.ts";
 import { explainDiskError } from "./disk.ts";
 import { GITIGNORE, IgnoreRules } from "./ignored.ts";
@@ -103,16 +104,11 @@ function withPatterns(rules: IgnoreRules, folder: string, location: string): Ign
   return rules.with(folder, readWithoutLinks(location));
 }
 
-/** The library reads git's files as data, so no hook or setting of the repository runs. */
 async function checkoutAt(root: string, folder: string, above: Scope): Promise<Scope> {
   const dir = join(root, folder);
   const dotGit = statOf(join(dir, ".git"));
   if (!dotGit || dotGit.isSymbolicLink()) return { ...above };
-  const { listFiles } = await import("isomorphic-git");
-  // It knows only the usual format of the index. For any other, the last commit is the next best list.
-  const files = await listFiles({ fs, dir })
-    .catch(() => listFiles({ fs, dir, ref: "HEAD" }))
-    .catch(() => undefined);
+  const files = await trackedFiles(dir);
   return {
     // As in git, a repository within another goes by its own patterns alone.
     rules: withPatterns(new IgnoreRules(), folder, join(dir, ".git", "info", "exclude")),

@@ -3,8 +3,9 @@ import pg from "pg";
 import { checkFormat } from "../../src/engine/store/records.ts";
 import type { Store } from "../../src/engine/store/store.ts";
 import { SetupError } from "../../src/errors.ts";
+import { retry } from "../../src/retry.ts";
 import { keyvStore } from "../keyv-store.ts";
-import { clientOptions, isPassing, type Link, pause, type Query, RETRY_MS, reasonOf } from "./connection.ts";
+import { clientOptions, isPassing, type Link, type Query, RETRY_MS, reasonOf } from "./connection.ts";
 
 const POOL_SIZE = 8;
 
@@ -73,19 +74,20 @@ export async function openPostgresStore(link: Link, patienceMs: number): Promise
 function patientQuery(pool: pg.Pool, { log, closing }: Link, patienceMs: number): Query {
   let isAway = false;
   return async (sql, parameters) => {
-    const giveUpAt = Date.now() + patienceMs;
-    for (;;) {
-      try {
-        const { rows } = await pool.query(sql, parameters);
-        if (isAway) log.info({}, "PostgreSQL is back");
-        isAway = false;
-        return rows;
-      } catch (error) {
-        if (!isPassing(error) || closing.aborted || Date.now() > giveUpAt) throw new Error(reasonOf(error));
+    const { rows } = await retry(() => pool.query(sql, parameters), {
+      minTimeout: RETRY_MS,
+      factor: 1,
+      randomize: true,
+      maxRetryTime: patienceMs,
+      shouldRetry({ error }) {
+        if (!isPassing(error) || closing.aborted) return false;
         if (!isAway) log.error({ error: reasonOf(error) }, "PostgreSQL is away; waiting for it");
         isAway = true;
-        await pause(RETRY_MS * (1 + Math.random()), closing);
-      }
-    }
+        return true;
+      },
+    }).catch((error) => Promise.reject(new Error(reasonOf(error))));
+    if (isAway) log.info({}, "PostgreSQL is back");
+    isAway = false;
+    return rows;
   };
 }

@@ -3,9 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { program } from "commander";
-import { Terminal } from "../../adapters/terminal/terminal.ts";
+import { LOCAL_PERSON, LOCAL_PLACE, Terminal } from "../../adapters/terminal/terminal.ts";
 import { withApp } from "../../src/cli/app.ts";
-import { foundProject, projectIdOf } from "../../src/engine/router/new-project.ts";
 import { veilOf } from "../../src/engine/veiling.ts";
 import { messageOf } from "../../src/errors.ts";
 import { readSettings } from "../../src/settings.ts";
@@ -34,12 +33,12 @@ async function broughtIn(dir: string): Promise<{ results: Results; problem?: str
       );
       const service = app.serve(terminal);
       await service.start({ recover: false });
-      const event = terminal.event({ kind: "typed", line: "newproject" });
-      await foundProject(service.desk.office, event, { request: "Tidy it up", upload: await readPaths([dir]) });
-      await service.front.quiet();
-      const head = await app.core.projects.head(projectIdOf(event));
-      const { evidence, haltedBy, askedPackages = [] } = head ?? {};
-      if (!evidence) return { results: {}, problem: haltedBy ?? `It asks for ${askedPackages.join(", ")}.` };
+      const brought = { request: "Tidy it up", upload: await readPaths([dir]) };
+      const { id } = await service.entry(LOCAL_PERSON, LOCAL_PLACE).start(brought);
+      await service.dispatcher.quiet();
+      const head = await app.core.projects.head(id);
+      const { evidence, turn } = head ?? {};
+      if (!evidence) return { results: {}, problem: turn?.reason ?? `It asks for ${turn?.packages?.join(", ")}.` };
       const veil = await veilOf(app.core.projects.contents(head.id), head);
       const results: Results = Object.fromEntries([
         ...evidence.passed.map((id) => [veil.reveal(id), "passed"]),

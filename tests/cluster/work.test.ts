@@ -35,7 +35,7 @@ test("a worker runs the tests in its sandbox", async () => {
   await cluster.gets(thread, "plan_v1.md");
   await cluster.stage.say("!auto", { thread });
   await cluster.gets(thread, "comments_v1.txt");
-  expect(await cluster.records("p:%:head")).toMatchObject([{ verdict: "PASS" }]);
+  expect(await cluster.records("p:%:head")).toMatchObject([{ verdict: { is: "PASS" } }]);
 });
 
 test("stop ends a worker's model call, and the turn can be tried again", async () => {

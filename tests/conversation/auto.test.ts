@@ -21,7 +21,7 @@ describe("auto", () => {
     await say("/auto");
     expect(team.requests.map(({ model }) => model)).toEqual(["planner", "coder", "coder", "coder", "reviewer"]);
     expect(team.asked("coder")[2].user).toMatch(/1 of 2 tests passing[\s\S]*add\(-2, -3\)/);
-    expect(await head()).toMatchObject({ phase: "done", verdict: "PASS" });
+    expect(await head()).toMatchObject({ phase: "done", verdict: { is: "PASS" } });
     expect(messages.slice(before).map(({ text }) => text)).toEqual([
       expect.stringMatching(/2 of 3 fixes used[\s\S]*v3 reviewed: PASS/),
       expect.stringContaining("is **done**"),
@@ -35,7 +35,7 @@ describe("auto", () => {
     expect(team.asked("coder")[2].user).toMatch(
       /return abs\(a \+ b\)[\s\S]*Your last change broke test_script.py::test_sum/,
     );
-    expect(await head()).toMatchObject({ verdict: "PASS", version: { number: 4 } });
+    expect(await head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 4 } });
   });
 
   test("notices A, B, A, and starts afresh with the failed code out of sight", async () => {
@@ -47,7 +47,7 @@ describe("auto", () => {
     const fresh = team.asked("coder")[3].user;
     expect(fresh).toContain("Use the plus sign.");
     expect(fresh).not.toMatch(/a [-*] b|Test report/);
-    expect(await head()).toMatchObject({ verdict: "PASS", version: { number: 3 }, plan: { revision: 1 } });
+    expect(await head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 3 }, plan: { revision: 1 } });
   });
 
   test("gives up after three approaches of four attempts, and delivers the best version", async () => {
@@ -57,7 +57,7 @@ describe("auto", () => {
     expect(await say("/auto")).toMatch(/BLOCKED.*used up[\s\S]*version 13: 1 of 2 tests passing/);
     expect([team.asked("coder").length, team.asked("reviewer").length]).toEqual([12, 0]);
     expect(read("script_v13.py")).toContain(HALF_RIGHT);
-    expect(await head()).toMatchObject({ phase: "coding", verdict: "BLOCKED" });
+    expect(await head()).toMatchObject({ phase: "coding", verdict: { is: "BLOCKED" } });
   });
 
   test("has a Tester's test that fails twice running ruled on", async () => {
@@ -117,7 +117,7 @@ describe("auto", () => {
 
 describe("auto with no sandbox", () => {
   test("ends at UNVERIFIED, which is never called a pass", async () => {
-    const { say, drafts } = await planned({ reviewer: { text: APPROVAL, chunkDelayMs: 40 } }, {});
+    const { say, drafts } = await planned({ reviewer: (asked) => ({ text: APPROVAL(asked), chunkDelayMs: 40 }) }, {});
     const said = await say("/auto");
     expect(said).toContain("verdict UNVERIFIED");
     expect(said + drafts.map(({ text }) => text).join()).not.toContain("PASS");
@@ -156,7 +156,7 @@ describe("auto with no sandbox", () => {
     await session.close();
 
     const again = await openSession(session.env);
-    await expect.poll(async () => (await again.head()).verdict).toBe("BLOCKED");
+    await expect.poll(async () => (await again.head()).verdict?.is).toBe("BLOCKED");
     expect(team.asked("coder")[4].user).toContain("The manager says:\n\nName the result total");
     // Twelve attempts, the one that the restart cut short, and the one for the reply.
     expect(team.asked("coder")).toHaveLength(14);
@@ -173,7 +173,7 @@ describe("evolve", () => {
     await say("/next");
     expect(await say("/evolve 2 Be elegant")).toMatch(/Use sum: kept as v4[\s\S]*Kept 1 of 2 improvements/);
     expect(team.asked("planner")[2].user).toMatch(
-      /Be elegant[\s\S]*Make it absolute: broke test_script.py::test_negative/,
+      /Be elegant[\s\S]*Make it absolute: rolled back, as it broke test_script.py::test_negative/,
     );
     expect(team.asked("coder")[2].user).toMatch(/return a \+ b[\s\S]*Use sum\n1\. Call sum\./);
     expect(read("script_v4.py")).toBe(adder("sum((a, b))"));

@@ -29,7 +29,7 @@ describe("tests to change", () => {
     const said = await session.say("/auto");
     expect(said).toContain("-    assert fee() == 2\n+    assert fee() == 3");
     expect(said).not.toMatch(/rolled back|unzip/i);
-    expect(await session.head()).toMatchObject({ verdict: "PASS", version: { number: 2 } });
+    expect(await session.head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 2 } });
     const review = promptOf(session, "reviewer");
     expect(review.indexOf("+    assert fee() == 3")).toBeGreaterThan(0);
     expect(review.indexOf("+    return 3")).toBeLessThan(review.indexOf("The code:"));
@@ -50,7 +50,7 @@ describe("tests to change", () => {
       TILL,
     );
     expect(await session.say("/auto")).not.toContain("rolled back");
-    expect(await session.head()).toMatchObject({ verdict: "PASS", version: { number: 2 } });
+    expect(await session.head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 2 } });
   });
 
   test("one of an unusual name goes to the Tester, and a page with doctests to the Coder", async () => {
@@ -70,7 +70,7 @@ describe("tests to change", () => {
     );
     await session.say("/auto");
     expect(await session.head()).toMatchObject({
-      verdict: "PASS",
+      verdict: { is: "PASS" },
       evidence: { passed: ["check_till.py::test_fee", "guide.rst::guide.rst"] },
     });
   });
@@ -79,7 +79,7 @@ describe("tests to change", () => {
     const session = await start({ planner: TO_CHANGE, tester: "It is void.\n\nDELETE: tests/test_till.py" }, TILL);
     expect(await session.say("/auto")).toContain("--- a/tests/test_till.py\n+++ /dev/null");
     expect(await session.head()).toMatchObject({
-      verdict: "PASS",
+      verdict: { is: "PASS" },
       evidence: { passed: ["tests/test_other.py::test_other"] },
     });
   });
@@ -117,7 +117,7 @@ describe("judging against the baseline", () => {
     const session = await start({ planner: ASIDE }, { ...WANTED, "tests/test_orders.py": ORDERS });
     expect(session.opening).toContain("KeyError: 'ORDERS_DB'");
     expect(await session.say("/auto")).toContain("Set aside, and not counted: `tests/test_orders.py`");
-    expect((await session.head()).verdict).toBe("PASS");
+    expect((await session.head()).verdict?.is).toBe("PASS");
     expect(promptOf(session, "coder")).not.toContain("KeyError");
   });
 
@@ -133,7 +133,7 @@ describe("judging against the baseline", () => {
     const session = await start({ planner: ASIDE }, files, { THREADSMITH_RUN_SECONDS: "8" });
     expect(session.opening).toMatch(/1 of 2 tests passing.*It hangs.*test_wait/s);
     await session.say("/auto");
-    expect((await session.head()).verdict).toBe("PASS");
+    expect((await session.head()).verdict?.is).toBe("PASS");
   });
 
   test("a suite that outlasts a limit set by hand stops the loop before the Coder is paid", async () => {
@@ -161,7 +161,7 @@ describe("judging against the baseline", () => {
       return real({ ...job, files: job.files.with([["tests/test_other.py", flake]]) }, signal);
     };
     expect(await session.say("/auto")).toMatch(/Flaky.*tests\/test_other\.py::test_other/);
-    expect(await session.head()).toMatchObject({ verdict: "PASS", version: { number: 2 } });
+    expect(await session.head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 2 } });
   });
 
   test("the thread hears why the Coder changed nothing", async () => {
@@ -191,7 +191,7 @@ describe("locks", () => {
     expect(isTold).toBe(!(path in files));
     await session.say("/next");
     expect(await session.head()).toMatchObject({
-      verdict: "PARTIAL",
+      verdict: { is: "PARTIAL" },
       evidence: { failed: [{ id: `${path}::test_fee` }] },
     });
   });

@@ -1,6 +1,6 @@
 import { describe, expect, test, vi } from "vitest";
 import { SANDBOXED, startSession } from "../support/session.ts";
-import { APPROVAL, adder, file, gate, PLAN, script, TESTS } from "../support/team.ts";
+import { APPROVAL, adder, file, gate, PLAN, review, script, TESTS } from "../support/team.ts";
 
 const START = "/newproject name:adder Add two numbers";
 const OUTAGE = { status: 400, error: "Not now" };
@@ -28,19 +28,31 @@ describe("a failed turn", () => {
   });
 });
 
-describe("feedback after an approval", () => {
-  test("that the Coder only talks about is reviewed before auto ends", async () => {
-    const { say, team } = await approved({ coder: [script(), "Will do."] });
-    await say("coder: round the result");
-    await say("/auto");
-    expect(team.asked("reviewer")[1].user).toContain("round the result");
+describe("a reply after an approval", () => {
+  test.each([
+    ["coder: Danke!", { coder: [script(), "ANSWER: Gern geschehen."] }],
+    ["coder: round the result", { coder: [script(), script()] }],
+    ["planner: round the result", { planner: [PLAN, "That needs no change to the plan."] }],
+    ["Works for me", {}],
+  ])("that changes nothing is no note, and leaves the approval: %s", async (reply, lines) => {
+    const { say, head, messages } = await approved(lines);
+    await say(reply);
+    expect([(await head()).notes, messages.at(-1).buttons[0].label]).toEqual([[], "Next: finish"]);
   });
 
-  test("that leaves the plan as it is still reaches the Coder, or is owned up to", async () => {
-    const { say, messages } = await approved({ planner: [PLAN, "That needs no change to the plan."] });
-    await say("planner: round the result");
+  test("that changes the comments reaches the Coder, or is owned up to", async () => {
+    const { say, messages } = await approved({ reviewer: [APPROVAL, review("PASS", {}, "1. Round it.")] });
+    await say("round the result");
     expect(messages.at(-1).buttons[0].label).toBe("Next: fix it");
     expect(await say("/done")).toContain("The Coder has not seen 1 request");
+  });
+
+  test("that a stop left unanswered is named at the end", async () => {
+    const { say, send, team } = await approved({ coder: [script(), { text: script(), hold: gate().hold }] });
+    await send("coder: round the result");
+    await expect.poll(() => team.asked("coder")).toHaveLength(2);
+    await say("/stop");
+    expect(await say("/done")).toContain("Left unanswered: `round the result`");
   });
 });
 
@@ -135,7 +147,7 @@ describe("evolve", () => {
       coder: [script(), script("abs(a + b)", "DISPUTE: test_negative, it is wrong")],
       reviewer: "T1: WRONG. It is.",
     });
-    expect(await say("/evolve 1")).toContain("so it was rolled back");
+    expect(await say("/evolve 1")).toContain("rolled back, as it broke");
     await say("/resume adder");
     expect(read("script_v3.py")).toBe(adder());
   });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { unpack } from "../../src/transfer/upload.ts";
 import { openSession, startSession } from "../support/session.ts";
-import { APPROVAL, adder, file, gate, objection, PLAN, script } from "../support/team.ts";
+import { APPROVAL, adder, file, gate, objection, PLAN, review, script } from "../support/team.ts";
 
 const START = "/newproject name:adder Add two numbers";
 const unzipped = async (session, name) => [...(await unpack([{ name, bytes: session.bytes(name) }])).files.keys()];
@@ -36,17 +36,19 @@ describe("before there is a version", () => {
 
   test("a question gets an answer, and no new plan or note", async () => {
     const { say, head, fileNames } = await startSession({
-      planner: [PLAN, "Two reasons:\n1. It is simple.\n2. It is there."],
+      planner: [PLAN, "ANSWER: Two reasons:\n1. It is simple.\n2. It is there."],
     });
     await say(START);
     expect(await say("Why Python?")).toContain("Two reasons");
     expect([fileNames(), (await head()).notes]).toEqual([["plan_v1.md"], []]);
   });
 
-  test("a reply with no list of requirements still gives a plan", async () => {
-    const { say, read } = await startSession({ planner: "I would write a function." });
-    await say(START);
-    expect(read("plan_v1.md")).toBe("I would write a function.\n\n## Requirements\n1. Add two numbers\n");
+  test("a first reply with no numbered list goes back once, and is then an answer, except in auto", async () => {
+    const { say, read, team, fileNames } = await startSession({ planner: "I would write a function." });
+    expect(await say(START)).toContain("I would write a function.");
+    expect([fileNames(), team.requests.length]).toEqual([[], 2]);
+    await say("/auto");
+    expect(read("plan_v1.md")).toBe("## Requirements\n1. Add two numbers\n\nI would write a function.\n");
   });
 
   test("a second project with the same request gets a name of its own", async () => {
@@ -121,7 +123,7 @@ describe("versions", () => {
 describe("replies", () => {
   test("feedback holds as a note, across a restart; thanks and questions do not", async () => {
     const session = await atFirstVersion({
-      coder: (_, call) => (call === 2 ? "Because." : script(`a + b + ${call} * 0`)),
+      coder: [script(), script("b + a"), "Because.", "ANSWER: You are welcome."],
     });
     await session.say("Use metric units");
     await session.say("Why a function?");
@@ -131,7 +133,7 @@ describe("replies", () => {
     await again.say("/resume adder");
     await again.say("go on");
     expect(session.team.asked("coder").at(-1).user).toContain(
-      "The manager's notes, oldest first:\n\n- Use metric units\n\n",
+      "oldest first:\n\n- N1 (you, on version 1): Use metric units\n\n",
     );
     expect(await again.say("/notes drop 1")).toContain("There are no notes");
     await again.close();
@@ -150,19 +152,23 @@ describe("replies", () => {
     });
     for (let wish = 1; wish <= 21; wish++) await say(`Grant wish ${wish}.`);
     expect(team.asked("planner")[1].user).toMatch(/wish 1\.[\s\S]*wish 11\.\n\nNow/);
-    expect(team.asked("coder").at(-1).user).toMatch(/Wishes 1 to 11 hold[\s\S]*oldest first:\n\n- Grant wish 12\./);
+    await say("Grant one more.");
+    expect(team.asked("coder").at(-1).user).toMatch(/Wishes 1 to 11 hold[\s\S]*oldest first:\n\n- N12 .*wish 12\./);
     expect((await head()).phase).toBe("coding");
   });
 
   test("notes that the Planner fails to fold go into the plan word for word", async () => {
-    const { say, team } = await atFirstVersion({ planner: [PLAN, "No."], coder: "Will do." });
+    const { say, team } = await atFirstVersion({
+      planner: [PLAN, "No."],
+      coder: (_, call) => script(`a + b + ${call} * 0`),
+    });
     for (let wish = 1; wish <= 23; wish++) await say(`Grant wish ${wish}.`);
     expect(team.asked("planner")).toHaveLength(2);
     expect(
       team
         .asked("coder")
         .at(-1)
-        .user.match(/^- Grant wish/gm),
+        .user.match(/Grant wish/g),
     ).toHaveLength(23);
   });
 
@@ -202,7 +208,10 @@ describe("replies", () => {
   });
 
   test("a reply to an approval revises the comments, and the Coder sees it before the end", async () => {
-    const { say, head, team, read } = await atFirstVersion({ coder: [script(undefined, "TRUST ME"), script("b + a")] });
+    const { say, head, team, read } = await atFirstVersion({
+      coder: [script(undefined, "TRUST ME"), script("b + a")],
+      reviewer: [APPROVAL, review("PASS", {}, "1. Add a docstring.")],
+    });
     await say("/next");
     expect(team.asked("reviewer")[0].user).not.toContain("TRUST ME");
     await say("It needs a docstring");
@@ -213,11 +222,14 @@ describe("replies", () => {
   });
 
   test("a finished project only recaps, until feedback reopens it", async () => {
-    const { say, head, team } = await atFirstVersion({ coder: [script(), script("b + a")], reviewer: objection() });
+    const { say, head, team } = await atFirstVersion({
+      coder: [script(), "ANSWER: Gladly.", script("b + a")],
+      reviewer: objection(),
+    });
     await say("/next");
     expect(await say("/done")).toContain("verdict PARTIAL");
     for (const line of ["/next", "/resume adder", "thanks a lot"]) await say(line);
-    expect([(await head()).phase, team.requests.length]).toEqual(["done", 3]);
+    expect([(await head()).phase, team.requests.length]).toEqual(["done", 4]);
     await say("Swap them");
     expect(await head()).toMatchObject({ phase: "coding", version: { number: 2 } });
   });
@@ -268,7 +280,7 @@ test("a Reviewer that repeats itself is cut short", async () => {
     "\n",
   );
   const { say, read, app, head } = await atFirstVersion({
-    reviewer: { text: `${objection()}\n${rant}`, chunkSize: 40, chunkDelayMs: 1 },
+    reviewer: (asked) => ({ text: `${objection()(asked)}\n${rant}`, chunkSize: 40, chunkDelayMs: 1 }),
   });
   await say("/next");
   expect(read("comments_v1.txt").match(/^\d+\./gm)).toHaveLength(2);
@@ -287,4 +299,12 @@ test("the Coder's prompt in iteration 50 holds nothing old, and is hardly larger
   expect(fiftieth.match(/(code|comment)\d+/g)).toEqual(["code049", "comment049"]);
   expect(fiftieth.length).toBeLessThanOrEqual(second.length * 1.1);
   expect(JSON.stringify(await head()).length).toBeLessThan(early + 1_000);
+});
+
+test("a review that does not fit goes back once with its form, and is then PARTIAL, saying why", async () => {
+  const unsure = review("PASS", { R2: "cannot tell" });
+  const { say, team } = await atFirstVersion({ reviewer: [unsure, APPROVAL, unsure] });
+  expect(await say("/next")).toContain("VERDICT: UNVERIFIED");
+  expect(await say("Look again")).toMatch(/VERDICT: PARTIAL[\s\S]*did not fit its form. Its line for R2/);
+  expect(team.asked("reviewer")).toHaveLength(4);
 });

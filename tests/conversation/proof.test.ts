@@ -110,7 +110,7 @@ describe("the Tester", () => {
     expect(team.asked("tester")[1].user).toContain(`prove nothing: ${id}. `);
   });
 
-  test("amends its tests before the Coder acts on feedback, and old versions are compared on the new ones", async () => {
+  test("amends its tests once the Coder has acted on feedback, and old versions are compared on the new ones", async () => {
     const absolute = TESTS.replace("== -5", "== 5");
     const { say, team } = await atFirstVersion({
       tester: [file("test_script.py", TESTS), file("test_script.py", absolute, "Sums are now absolute.")],
@@ -119,7 +119,8 @@ describe("the Tester", () => {
     const said = await say("Make the sum absolute");
     expect(said).toMatch(/I amended the tests[\s\S]*✅ \*\*Version 2\*\*/);
     expect(said).not.toContain("broke");
-    expect(team.asked("coder")[1].user).toContain("add(-2, -3) == 5");
+    expect(team.asked("tester")[1].user).toContain("Make the sum absolute");
+    expect(team.asked("tester")[1].user).not.toContain("abs(a + b)");
   });
 
   test("stays out when the manager gave tests that fail, or nothing can be run", async () => {
@@ -174,7 +175,7 @@ describe("locked tests", () => {
       { "test_script.py": WRONG_TESTS },
     );
     expect(said).toMatch(/BLOCKED.*Your test `test_script.py::test_negative` conflicts/);
-    expect((await head()).verdict).toBe("BLOCKED");
+    expect((await head()).verdict?.is).toBe("BLOCKED");
     expect(await press("Set aside")).toContain("the test passes");
   });
 

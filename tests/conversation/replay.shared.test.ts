@@ -34,7 +34,7 @@ describe.skipIf(rows.length === 0)("recorded attempts, replayed as the Coder", (
     await say(`/newproject name:task ${row.prompt}`, { "test_script.py": tests });
     await say("/auto");
     const { verdict, version } = await head();
-    expect(verdict).toBe(winner(row) ? "PASS" : "BLOCKED");
+    expect(verdict?.is).toBe(winner(row) ? "PASS" : "BLOCKED");
     // An attempt that lacks a function of the one before is a snippet by its structure, and that function stays.
     if (verdict === "PASS") expect(read(`script_v${version.number}.py`)).toContain(winner(row).trim());
   });

@@ -33,7 +33,7 @@ async function turn(reply) {
   const before = await context.contents.saveAll(new Map(bytes), "manager", MODES);
   const files = await readTexts(context, before);
   let prompt = "";
-  const desk = {
+  const voice = {
     contextTokens: 16_000,
     promptTokens: 12_000,
     show() {},
@@ -43,7 +43,7 @@ async function turn(reply) {
       return { text: reply };
     },
   };
-  const { changes, forbidden } = await writeFiles(desk, {
+  const { changes, forbidden } = await writeFiles(voice, {
     persona: "coder",
     brief: () => ({ system: "", sections: [{ title: "Files", files }], task: "Edit." }),
     files,

@@ -7,12 +7,13 @@ vi.mock("node:timers/promises", () => ({ setTimeout: async (ms) => void vi.setSy
 afterEach(() => void vi.useRealTimers());
 
 function during(minutes, { fault = "unreachable", isInDoubt = false, ...extras } = {}) {
-  vi.setSystemTime(0);
+  vi.useFakeTimers({ now: 0 });
   const ask = vi.fn(async () => {
     if (Date.now() < minutes * 60_000) throw new ModelError(fault, "down", NO_USAGE, extras);
     return "answer";
   });
-  return { ask, result: outwait(ask, { tell() {}, signal: new AbortController().signal, isInDoubt }) };
+  const result = outwait(ask, { tell() {}, signal: new AbortController().signal, isInDoubt });
+  return { ask, result: Promise.all([result, vi.runAllTimersAsync()]).then(([answer]) => answer) };
 }
 
 test("an outage of ten minutes is waited out, and one of twenty is not", async () => {

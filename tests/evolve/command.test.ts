@@ -10,7 +10,7 @@ const newTest = (body: string) => `import script\n\n\ndef test_more():\n    ${bo
 describe("threadsmith evolve", () => {
   test("keeps what passes, rolls back what breaks, and tells the next round", async () => {
     const dir = repository(ADDER);
-    const coder = [script("b + a"), script("a - b"), "Nothing to do.", "Nothing to do.", script("sum([a, b])")];
+    const coder = [script("b + a"), script("a - b"), "Nothing to do.", script("sum([a, b])")];
     const { status, stdout, stderr, team } = await evolve(dir, ["--rounds", "4", "--goal", "tidy sums"], { coder });
 
     expect(status, stderr).toBe(0);
@@ -69,10 +69,12 @@ describe("threadsmith evolve", () => {
   test("lets no round edit tests, their command or protected paths", async () => {
     const locked = { Makefile: "check:\n\tsh run.sh\n", "run.sh": "python3 -m pytest\n", "docs/a.md": "Text.\n" };
     const dir = repository({ ...ADDER, ...locked });
+    git(dir, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},vendored`);
+    git(dir, "commit", "--message=Add a submodule");
     const cheat = [
       ...Object.keys(locked).map((path) => `DELETE: ${path}\n`),
       file("test_script.py", TESTS.replaceAll("==", "!=")),
-      ...["conftest.py", "pyproject.toml", "docs/new.md"].map((path) => file(path, "x = 1")),
+      ...["conftest.py", "pyproject.toml", "docs/new.md", "vendored/new.py"].map((path) => file(path, "x = 1")),
     ].join("\n");
     const args = ["--rounds", "3", "--test", "make check", "--protect", "docs"];
     const coder = [script("0") + cheat, script("b + a") + cheat, cheat];
@@ -80,7 +82,7 @@ describe("threadsmith evolve", () => {
 
     expect(subjects(dir), stderr).toEqual(["Idea 2"]);
     expect(git(dir, "diff", "--name-only", "main", `${branches(dir)[0]}`)).toBe("script.py");
-    expect(stderr).toContain("Locked, and left unchanged");
+    expect(stderr).toContain("refused in part");
   });
 
   test("runs new tests, even those that the command passes over, and locks them once kept", async () => {
@@ -137,6 +139,21 @@ describe("threadsmith evolve", () => {
     expect(await kill("SIGINT")).toBe(1);
     expect(output.stdout).toContain(`Branch: ${branches(dir)[0]}`);
     expect(output.stderr).toContain("Stopped.");
+  });
+
+  test("goes on after a crash with the round that was under way, on the same branch", async () => {
+    const [dir, cwd] = [repository(ADDER), scratch()];
+    const team = await startTeam({
+      planner: numbered,
+      coder: [script("b + a"), { text: script(), hold: gate().hold }, script("sum([a, b])")],
+    });
+    const { kill } = launch(["evolve", dir, "--rounds", "2"], cwd, team.env);
+    await expect.poll(() => team.asked("coder").length).toBe(2);
+    await kill();
+    const { status, stderr } = await threadsmith(["evolve", dir, "--rounds", "2"], cwd, team.env);
+
+    expect([status, branches(dir).length, subjects(dir)], stderr).toEqual([0, 1, ["Idea 1", "Idea 2"]]);
+    expect(team.asked("planner")).toHaveLength(2);
   });
 
   test("leaves the branch alone once it is checked out", async () => {

@@ -24,7 +24,7 @@ const edit = (path: string, before: string, after: string) =>
 
 /** Adds a statement to the sandbox's entry, where it can see the task. */
 const inEntry = (statement: string) =>
-  edit("src/evolve/replay.ts", "const studio: Studio = {", `${statement}\nconst studio: Studio = {`);
+  edit("src/evolve/replay.ts", "const voice: Voice = {", `${statement}\nconst voice: Voice = {`);
 
 function play(rounds: Record<string, string>, env = {}) {
   const dir = ownCheckout();
@@ -40,7 +40,7 @@ test("a harmless edit is in force in the next round, and those that break tests 
   const rounds = {
     "Reword the prompt": edit(PROMPT, form, `Prefer the boring change.\n\n${form}`),
     "Break clipping": "DELETE: src/context/clip.ts",
-    "Break the round": inEntry('if (answers.length > 1) throw new Error("No more rounds");'),
+    "Break the round": inEntry('if (task.kind === "code") throw new Error("No more rounds");'),
   };
   const { dir, status, stdout, stderr, team } = await play(rounds, WIDE_WINDOW);
 
@@ -51,20 +51,20 @@ test("a harmless edit is in force in the next round, and those that break tests 
     true,
   ]);
   expect(stdout).toMatch(/Break clipping: rolled back, as it broke tests\/context\/clip/);
-  expect(stdout).toMatch(/Break the round: rolled back, as it gave a build that cannot finish a round/);
+  expect(stdout).toMatch(/Break the round: rolled back, as it has a new fault/);
   expect(stderr).toContain("Error: No more rounds");
   expect(subjects(dir)).toEqual(["Reword the prompt"]);
   expect(git(dir, "diff", "--name-only", "main", `${branches(dir)[0]}`)).toBe(PROMPT);
 });
 
 test("a kept build that returns a change to a test is taken back, and the one before it does the round", async () => {
-  const attempt = '{ title: "x", steps: "", forbidden: [], changes: [["tests/context/clip.test.ts", null]] }';
+  const attempt = '{ prose: "", forbidden: [], changes: [["tests/context/clip.test.ts", null]] }';
   const { dir, stdout, stderr } = await play({
-    "Drop the test": inEntry(`if (!task.files.has("rehearsal/greeting.py")) endWith({ attempt: ${attempt} });`),
+    "Drop the test": inEntry(`if (task.kind === "code" && files.size > 1) endWith({ written: ${attempt} });`),
     "Say nothing": "All is well.",
   });
 
-  expect(stderr).toMatch(/kept as.*not allowed: tests\/context\/clip.test.ts is locked/s);
+  expect(stderr).toMatch(/kept as.*not allowed: tests\/context\/clip.test.ts is a locked test/s);
   expect(stdout).toMatch(/1\. Drop the test: rolled back.*\n2\. Say nothing: changed nothing/);
   expect(branches(dir)).toEqual([]);
 });

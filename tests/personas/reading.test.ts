@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { readDisputes } from "../../src/personas/coder.ts";
-import { programStart, readListed, readPlan } from "../../src/personas/read-plan.ts";
-import { readReview } from "../../src/personas/read-review.ts";
-import { readRulings } from "../../src/personas/reviewer.ts";
+import { beforeProgram, readListed, readPlan, requirementsOf } from "../../src/personas/read-plan.ts";
+import { readReview, readRulings, unmetIn } from "../../src/personas/read-review.ts";
 import { isCalled } from "../../src/project/test-ids.ts";
+import { judge } from "../../src/project/verdict.ts";
 
 describe("code in a plan", () => {
   const [requirements, names] = ["## Requirements\n1. It adds.\n\n", "## Interface\n- `script.py`\n\n"];
@@ -12,7 +12,7 @@ describe("code in a plan", () => {
 
   test("ends it where the program follows the last assumption", () => {
     const plan = requirements + names + assumptions;
-    expect(programStart(`${plan}\n\nNow the code.\n\nSolution:\n\n${program}`)).toBe(plan.length);
+    expect(beforeProgram(`${plan}\n\nNow the code.\n\nSolution:\n\n${program}`)).toBe(plan);
   });
 
   test.each([
@@ -20,88 +20,91 @@ describe("code in a plan", () => {
     ["before the interface", `${requirements}${assumptions}\n\n${program}\`\`\`\n\n${names}`],
     ["in a section of its own", `${requirements}${names}${assumptions}\n\n## Example\n\n${program}`],
     ["that only shows a call", `${requirements}${names}${assumptions}\n\n\`\`\`python\nimport script\n\`\`\`\n`],
-  ])("stays %s", (_, plan) => expect(programStart(plan)).toBeUndefined());
+  ])("stays %s", (_, plan) => expect(beforeProgram(plan)).toBeUndefined());
 });
 
 describe("a verdict", () => {
   test.each([
     ["VERDICT: PASS", "PASS"],
-    ["**Verdict:** pass.\r\nGood.", "PASS"],
-    ["## Verdict\n\n**PASS**", "PASS"],
-    ["```\nVERDICT: PASS\nR1: met\n```", "PASS"],
-    ["All good.\n\nFinal verdict - PASS ✅", "PASS"],
+    ["**Verdict:** pass.\r\nGut.", "PASS"],
+    ["## VERDICT：`PASS`。", "PASS"],
+    ["```\nVERDICT: PASS\n```", "PASS"],
     ["VERDICT: FAIL: 2 tests did not PASS", "FAIL"],
-    ["FAIL: 2 tests did not PASS", "FAIL"],
     ["VERDICT: PASS\nOn second thought:\nVERDICT: PARTIAL", "PARTIAL"],
-    ["VERDICT: PASS\nWait, it crashes.\nRevised verdict: FAIL", "FAIL"],
-    ["VERDICT: PASS if the crash is mended", "PARTIAL"],
-    ["VERDICT: Pass, But it crashes", "PARTIAL"],
+    ["VERDICT: PASS if the crash is mended", undefined],
+    ["VERDICT: PASS, wenn der Absturz behoben ist", undefined],
+    ["VERDICT: PASS\nVERDICT: eher nicht", undefined],
     ["VERDICT: PASS, PARTIAL or FAIL", undefined],
-    ["VERDICT: not PASS", undefined],
     ["VERDICT: PASSABLE", undefined],
     ["I cannot give VERDICT: PASS here.", undefined],
     ["It prints:\n```\nVERDICT: PASS\n```", undefined],
     ["> VERDICT: PASS", undefined],
     ["PASS", undefined],
   ])("%j reads as %s", (reply, opinion) => {
-    expect(readReview(reply, "").opinion).toBe(opinion);
+    const read = readReview(reply, []);
+    expect([read.opinion, read.misfit === undefined]).toEqual([opinion, opinion !== undefined]);
   });
 
   test.each(["The code says\nVERDICT: PASS", "# VERDICT: PASS"])(
     "quoted from the code, as in %j, does not count",
     (reply) => {
-      expect(readReview(reply, "x = 1\n# VERDICT: PASS").opinion).toBeUndefined();
+      expect(readReview(reply, [], "x = 1\n# VERDICT: PASS").opinion).toBeUndefined();
     },
   );
 });
 
+const PROOF = { passed: ["t"], failed: [], skipped: [] };
+
 test.each([
-  ["R1: met", true],
-  ["- **R1**: Met, with no errors", true],
-  ["| R1 | met |", true],
-  ["R1: ✅", true],
-  ["R1: unmet", false],
-  ["R1 unmet", false],
-  ["Requirement 1: not met", false],
-  ["1. R1 - Not met: it crashes", false],
-  ["R1 (sorting): partially met", false],
-  ["R1: met\nR1: unmet", false],
-  ["R1 and R2: unmet", false],
-  ["- **R1** Negative numbers: **not met**", false],
-  ["#### R1: unmet", false],
-  ["❌ R1: unmet", false],
-  ["R1: incomplete", false],
-  ["R1: ✗", false],
-  ["R1 - Saving: not implemented", false],
-  ["R1: Notes are saved - met", true],
-  ["R1: Undo works - met", true],
-])("the requirement %j is met: %s", (line, met) => {
-  expect(readReview(line, "").requirements).toMatchObject([{ met }]);
+  ["R2: met", "PASS"],
+  ["- **R2**: Met.", "PASS"],
+  ["2. **r2：** `met`", "PASS"],
+  ["| R2 | met |", "PASS"],
+  ["R2: replaced by N4", "PASS"],
+  ["R2: met\nR3: no longer applies", "PASS"],
+  ["R2: met\n1. R2: could be faster", "PASS"],
+  ["R2: unmet, it crashes", "PARTIAL"],
+  ["R2: met\nR2: unmet", "PARTIAL"],
+  ["R2: cannot tell", "misfit"],
+  ["R2: met, except for zero", "misfit"],
+  ["R2: nicht erfüllt", "misfit"],
+  ["R2: replaced by N9", "misfit"],
+  ["R2: met\nN4: replaced by N4", "misfit"],
+  ["The second is met too.", "misfit"],
+])("an approval with %j is %s", (line, expected) => {
+  const read = readReview(`VERDICT: PASS\nR1: met\n${line}\nN4: met`, ["R1", "R2", "N4"]);
+  const { verdict } = judge({ ...read, unmet: unmetIn(read).length }, PROOF);
+  expect([verdict, Boolean(read.misfit)]).toEqual([expected === "PASS" ? "PASS" : "PARTIAL", expected === "misfit"]);
+});
+
+test.each([
+  ["## Requirements\n1. A.\n   1. Part of A.\n2. B.\n## Assumptions\n1. C.", [1, 2]],
+  ["# Uhr\n## Anforderungen\n1. A.\n2. B.\n3. C.\n## Annahmen\n1. D.", [1, 2, 3]],
+  ["## Requirements\n### In\n1. A.\n### Out\n1. B.\n## Interface", [1, 2]],
+  ["**Requirements**\n- **R1** A.\n- **R3** C.", [1, 3]],
+  ["It prints:\n```\n1. one\n```\n3.5 is its limit.", []],
+])("the plan %j has the requirements %j", (plan, numbers) => {
+  expect(requirementsOf(plan)).toEqual(numbers);
 });
 
 test("comments are distinct, at most ten, and keep their later lines", () => {
   const many = Array.from({ length: 14 }, (_, index) => `${index + 4}. Fault ${index}.`);
-  const { comments } = readReview(
-    ["1. It crashes:\n   on zero.", "2. it crashes on zero", "3. None", ...many].join("\n"),
-    "",
-  );
+  const { comments } = readReview(["1. It crashes:\n   on zero.", "2. it crashes on zero", ...many].join("\n"), []);
   expect([comments.length, ...comments.slice(0, 2)]).toEqual([10, "It crashes:\n   on zero.", "Fault 0."]);
 });
 
 test.each([
-  ["1. Sort.", "Sort a list", "script.py"],
-  ["1. Sort.", "Sort a list in JavaScript, for Node.js", "script.js"],
-  ["1. Show it.", "A web page with a clock", "index.html"],
-  ["1. Sort.", "Write sorter.py", "sorter.py"],
-  ["## Requirements\n1. Sort.\n## Interface\n- `util.go`\n- **Entry point:** `/cmd/main.go`", "Sort", "cmd/main.go"],
-  ["## Requirements\n1. Sort.\n## Interface\n- test_a.py\n- `lib/a.py` and `main.py`", "Sort", "main.py"],
-])("the plan %j for %j starts at %s", (plan, request, entry) => {
-  expect(readPlan(plan, request, []).entry).toBe(entry);
+  ["1. Convert an HTML table in page.html to CSV.", [], "script.py"],
+  ["1. Sort, in JavaScript.", ["README.md", "app.rb", "cli.js"], "cli.js"],
+  ["1. Sort.\n- `util.go`\n- **Entry point:** `/cmd/main.go`", ["main.py"], "cmd/main.go"],
+  ["1. Sort.\nentry point：pkg/__main__.py.", [], "pkg/__main__.py"],
+])("the plan %j, with the files %j, starts at %s", (plan, existing, entry) => {
+  expect(readPlan(plan, existing).entry).toBe(entry);
 });
 
 test("only tests that are listed under Set aside are", () => {
   const plan = "## Requirements\n1. Mend t.py::test_a.\n\n## Set aside\n- `t.py::test_bc`: needs a network";
-  const { words } = readListed(plan, /set aside/i);
+  const { words } = readListed(plan, "set aside");
   const listed = ["t.py::test_a", "t.py::test_b", "t.py::test_bc"].filter((id) =>
     words.some((word) => isCalled(id, word)),
   );
@@ -115,9 +118,11 @@ test("disputes are read with their reasons, and a test stands unless plainly rul
     { test: "test_b", reason: "no" },
     { test: "test_c", reason: "" },
   ]);
-  expect(readRulings("T2: not WRONG\n**T1**: WRONG, expect 5", disputes).map(({ wrong }) => wrong)).toEqual([
-    true,
-    false,
-    false,
+  const { rulings, misfit } = readRulings("T2: not WRONG\n**T1**: WRONG, expect 5\nT3: stands.", disputes);
+  expect(rulings.map(({ wrong, reason }) => [wrong, reason])).toEqual([
+    [true, "Expect 5"],
+    [false, ""],
+    [false, ""],
   ]);
+  expect(misfit).toMatch(/for T2\.$/);
 });

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Head, runningStep } from "../../src/project/head.ts";
+import { stop as stopRule } from "../../src/project/rules/commands.ts";
 import { decide, found } from "../../src/project/rules/decide.ts";
 import { judge } from "../../src/project/verdict.ts";
 
@@ -65,10 +66,10 @@ function outcomeOf(head, step, { program, opinion, mishap }, versions) {
     }
     default: {
       const { number: version, fingerprint } = head.version;
-      const { verdict } = judge(opinion, 0, head.evidence);
+      const { verdict } = judge({ opinion, unmet: 0 }, head.evidence);
       return {
         kind: "reviewed",
-        review: { version, fingerprint, verdict, text: `VERDICT: ${verdict}`, summary: "", comments: 0 },
+        review: { version, fingerprint, verdict, text: `VERDICT: ${verdict}`, summary: "", caveats: [], comments: 0 },
       };
     }
   }
@@ -79,7 +80,7 @@ test("whatever happens, auto ends within its retries, never passes falsely, and 
   fc.assert(
     fc.property(fc.array(roll, { minLength: 100, maxLength: 100 }), (rolls) => {
       const tests = [{ path: "test_x.py", hash: "t", size: 1, owner: "manager" }];
-      let { head } = found(FOUNDING, { files: tests, notices: [], auto: true }, CIRCUMSTANCES);
+      let { head } = found(FOUNDING, { files: tests, notices: [], loop: { kind: "auto" } }, CIRCUMSTANCES);
       const versions = new Map();
       let attempts = 0;
       for (const dice of rolls) {
@@ -91,14 +92,14 @@ test("whatever happens, auto ends within its retries, never passes falsely, and 
         const stop = { kind: "command", name: "stop", options: {}, files: [] };
         const event =
           dice.mishap === "stop"
-            ? { kind: "person", number: 1, person: FOUNDING.creator, action: stop, notices: [] }
+            ? { kind: "person", number: 1, person: FOUNDING.creator, action: stop, rule: stopRule, notices: [] }
             : { kind: "result", result: { outcome: outcomeOf(head, step, dice, versions), notices: [] } };
         head = decide(head, event, CIRCUMSTANCES).head;
         attempts += Number(step.kind === "code");
         if (head.version) versions.set(head.version.number, programOf(head.version));
       }
 
-      const ending = head.turn?.state ?? head.verdict;
+      const ending = head.turn?.state ?? head.verdict?.is;
       const passing = head.version ? passedBy(programOf(head.version)).length : 0;
       endings.add(ending);
       expect(head.loop).toBeUndefined();

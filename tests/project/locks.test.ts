@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { checkChanges, locksOf } from "../../src/evolve/locks.ts";
-import { MODES } from "../../src/evolve/tree.ts";
+import { summarize } from "../../src/context/summary.ts";
+import { Texts } from "../../src/context/texts.ts";
+import { checkChange } from "../../src/evolve/restart.ts";
 import { FileTree } from "../../src/files/file-tree.ts";
-import { toBytes } from "../../src/files/files.ts";
 import { commandFiles } from "../../src/project/locks/command-files.ts";
-import { belongsWithTests, Locks, protectedBy } from "../../src/project/locks/locks.ts";
+import { belongsWithTests, Locks, protectedBy, UNATTENDED } from "../../src/project/locks/locks.ts";
 
 const treeOf = (texts: Record<string, string>) => new FileTree().with(Object.entries(texts));
 
@@ -49,16 +49,21 @@ test.each([
   expect(protectedBy(glob)(path)).toBe(expected);
 });
 
-const entry = (text: string, mode: string = MODES.plain) => ({ mode, bytes: toBytes(text) });
-const TREE = new Map([
-  ["app.py", entry("")],
-  ["shared/cases.py", entry("")],
-  ["tests/test_app.py", entry("../shared/cases.py", MODES.link)],
-  ["lib", entry("shared", MODES.link)],
-  ["outside", entry("../../elsewhere", MODES.link)],
-  ["vendored", entry("", MODES.submodule)],
-]);
-const change = (path: string) => () => checkChanges(new Map([[path, ""]]), TREE, locksOf(TREE, undefined, []));
+const LINKS = { "tests/test_app.py": "../shared/cases.py", lib: "shared" };
+const PLAIN = { "app.py": "", "shared/cases.py": "" };
+const TREE = new FileTree().with(
+  Object.entries({ ...PLAIN, ...LINKS }),
+  new Map(Object.keys(LINKS).map((path) => [path, "link"])),
+);
+const TASK = {
+  files: new Texts(
+    new Map(Object.keys(PLAIN).map((path) => [path, summarize("")])),
+    () => "",
+    new Map(Object.entries(LINKS)),
+  ),
+  locks: new Locks({ baseline: TREE, protect: [...UNATTENDED, "/vendored"] }),
+};
+const change = (path: string) => () => checkChange(path, TASK, [path]);
 
 test.each([
   "../up.py",
@@ -84,12 +89,10 @@ test.each(["app.py", "tests/test_new.py", "docs/new.md"])("%s can be written", (
 test.each([
   ["sh ci.sh", ["calc.py", "check.py", "ci.sh"], ["check.py", "ci.sh"]],
   ["python3 run.py", ["calc.py", "run.py"], ["run.py"]],
-])("a thread and evolve lock the same files for %s", (command, paths, expected) => {
+])("the files of the command %s are locked", (command, paths, expected) => {
   const texts = Object.fromEntries(paths.map((path) => [path, path === "ci.sh" ? "python3 check.py" : ""]));
   const locks = new Locks({ baseline: treeOf(texts), commands: [command] });
-  const tree = new Map(paths.map((path) => [path, entry(texts[path])]));
   expect(paths.filter((path) => locks.refusal("coder", path))).toEqual(expected);
-  expect(locksOf(tree, command, []).paths.sort()).toEqual(expected);
   expect(paths.filter(belongsWithTests(paths, command))).toEqual(expected.slice(-1));
 });
 

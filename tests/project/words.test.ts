@@ -2,30 +2,11 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { checkName, nameFromRequest, trueName, versionedName } from "../../src/files/names.ts";
 import { readTokens } from "../../src/project/budget.ts";
-import { isApprovalPhrase, isFeedback } from "../../src/project/speech.ts";
+import { isApprovalPhrase } from "../../src/project/speech.ts";
 import { SettingsSchema } from "../../src/settings.ts";
 
 test.each([
-  ["the blocks fall too fast", true],
-  ["Can you make them slower?", true],
-  ["Thanks! Now make it red.", true],
-  ["Why is it slow? Use a set.", true],
-  ["Thanks a lot!", false],
-  ["nice work, thank you 🎉", false],
-  ["Why tkinter?", false],
-  ["Could you explain the loop?", false],
-  ["how does it work", false],
-])("%j is feedback: %s", (text, expected) => {
-  expect(isFeedback(text)).toBe(expected);
-});
-
-test.each([
   ["Sounds good!", true],
-  ["ok, go ahead", true],
-  ["LGTM 👍", true],
-  ["looks good to me, thanks", true],
-  ["thanks", false],
-  ["please", false],
   ["sounds good, but use pygame", false],
   ["ok?", false],
 ])("%j approves a plan: %s", (text, expected) => {

@@ -24,7 +24,7 @@ function largeHead() {
   return {
     ...head,
     tests: { ...head.tests, setAside: IDS, asideBecause },
-    version: { number: 1, origin: "upload", summary: "", planRevision: 0, files: FILES, fingerprint: "" },
+    version: { number: 1, origin: "original", summary: "", files: FILES, fingerprint: "" },
     evidence: {
       version: 1,
       testsRevision: 0,

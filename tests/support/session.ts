@@ -41,7 +41,7 @@ export async function openSession(env: Record<string, string>) {
   const heard = async (act: () => Promise<unknown>) => {
     const from = messages.length;
     await act();
-    await service.front.quiet();
+    await service.dispatcher.quiet();
     return messages
       .slice(from)
       .map(({ text }) => text)

@@ -30,13 +30,22 @@ def test_negative():
     assert add(-2, -3) == -5
 `;
 
-export const APPROVAL = "VERDICT: PASS\nIt does what the plan asks.\n\nR1: met\nR2: met";
+/** A review with a line for each requirement and note that the prompt asks about. */
+export const review =
+  (verdict: string, marks: Record<string, string> = {}, rest = "") =>
+  ({ user }: Asked) => {
+    const ids = /a line for each of: (.*)\.$/m.exec(user)?.[1]?.split(", ") ?? [];
+    const reason = verdict === "PASS" ? "It does what the plan asks." : "Nearly there.";
+    return `VERDICT: ${verdict}\n${reason}\n\n${ids.map((id) => `${id}: ${marks[id] ?? "met"}`).join("\n")}\n\n${rest}`.trim();
+  };
+export const APPROVAL = review("PASS");
 export const objection = (comment = "Add a docstring.", verdict = "PARTIAL") =>
-  `VERDICT: ${verdict}\nNearly there.\n\nR1: met\nR2: unmet\n\n1. ${comment}`;
+  review(verdict, { R2: "unmet" }, `1. ${comment}`);
 
 type Persona = "planner" | "coder" | "tester" | "reviewer";
 /** One reply for every call; a list whose last reply repeats; or a function of the request and its number from 0. */
-type Lines = Reply | Reply[] | ((asked: Asked, call: number) => Reply | Promise<Reply>);
+type Lines = Line | Line[];
+type Line = Reply | ((asked: Asked, call: number) => Line | Promise<Line>);
 export type Script = Partial<Record<Persona, Lines>>;
 
 const USUAL: Record<Persona, Lines> = {
@@ -49,12 +58,13 @@ const USUAL: Record<Persona, Lines> = {
 /** A loopback model server that plays all four personas, telling them apart by the model's name. */
 export async function serveTeam(lines: Script = {}) {
   const asked = (persona: Persona) => server.requests.filter((request) => request.model === persona);
-  const server = await startModelServer((request) => {
+  const server = await startModelServer(async (request) => {
     const persona = request.model as Persona;
     const part = lines[persona] ?? USUAL[persona];
     const call = asked(persona).length - 1;
-    if (typeof part === "function") return part(request, call);
-    return Array.isArray(part) ? (part[Math.min(call, part.length - 1)] as Reply) : part;
+    let line = Array.isArray(part) ? (part[Math.min(call, part.length - 1)] as Line) : part;
+    while (typeof line === "function") line = await line(request, call);
+    return line;
   });
   const env = {
     OPENAI_BASE_URL: server.url,

@@ -3,8 +3,7 @@ import { join } from "node:path";
 import AdmZip from "adm-zip";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { exportGit, zipGit } from "../../src/transfer/git.ts";
-import { formatPatch } from "../../src/transfer/patch.ts";
+import { exportGit, formatPatch, zipGit } from "../../src/transfer/history.ts";
 import { commitFiles, git } from "../support/git-server.ts";
 import { AWKWARD_HISTORY, archiveOf, contentsOf, filesOf, folderOf } from "./samples.ts";
 
@@ -22,11 +21,11 @@ function expectSound(dir) {
   expect(git(dir, "status", "--porcelain", "--branch")).toBe("## main");
 }
 
-function applyPatch(archive, prepare = (_dir) => {}) {
+async function applyPatch(archive, prepare = (_dir) => {}) {
   const dir = folderOf();
   git(dir, "init");
   prepare(dir);
-  git(dir, "am", join(folderOf({ patch: formatPatch(archive) }), "patch"));
+  git(dir, "am", join(folderOf({ patch: await formatPatch(archive) }), "patch"));
   return dir;
 }
 
@@ -58,12 +57,12 @@ describe("exportGit", () => {
 });
 
 describe("formatPatch", () => {
-  it("applies on an empty repository, and skips a version that changed nothing", () => {
-    expectHistory(applyPatch(archiveOf(AWKWARD_HISTORY)), AWKWARD_HISTORY.slice(0, 3));
+  it("applies on an empty repository, and skips a version that changed nothing", async () => {
+    expectHistory(await applyPatch(archiveOf(AWKWARD_HISTORY)), AWKWARD_HISTORY.slice(0, 3));
   });
 
-  it("applies on the original files, and keeps their modes", () => {
-    const dir = applyPatch(archiveOf(AWKWARD_HISTORY, { existing: true }), (original) => {
+  it("applies on the original files, and keeps their modes", async () => {
+    const dir = await applyPatch(archiveOf(AWKWARD_HISTORY, { existing: true }), (original) => {
       commitFiles(original, AWKWARD_HISTORY[0]);
       for (const name of ["script.py", "mail.txt"]) chmodSync(join(original, name), 0o755);
       git(original, "commit", "--all", "--amend", "--no-edit");
@@ -72,28 +71,28 @@ describe("formatPatch", () => {
     expectHistory(dir, AWKWARD_HISTORY.slice(0, 3));
   });
 
-  it("shows text as a readable diff", () => {
-    expect(formatPatch(archiveOf([{ a: "1\n" }, { a: "2\n" }]))).toContain(
-      "--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-1\n+2\n",
+  it("shows text as a readable diff", async () => {
+    expect(String(await formatPatch(archiveOf([{ a: "1\n" }, { a: "2\n" }])))).toContain(
+      "--- a/a\n+++ b/a\n@@ -1 +1 @@\n-1\n+2\n",
     );
   });
 
-  it("keeps a summary as text", () => {
+  it("keeps a summary as text", async () => {
     const archive = archiveOf([{ a: "1" }]);
     archive.versions[0].summary = "Größe =?UTF-8?Q?x?=\nFrom: other\n---";
-    expect(git(applyPatch(archive), "log", "--format=%an|%s")).toBe(
+    expect(git(await applyPatch(archive), "log", "--format=%an|%s")).toBe(
       "Threadsmith|Version 1: Größe =?UTF-8?Q?x?= From: other ---",
     );
   });
 
-  it("carries any run of edits", () => {
+  it("carries any run of edits", async () => {
     const pieces = fc.constantFrom("a", "\n", "\n", "\n", " ", "-- ", "\\", "é", "\f", "\u2028", "+++ b", "@@");
     const texts = fc.sample(fc.string({ unit: pieces, maxLength: 30, size: "max" }), { seed: 7, numRuns: 200 });
     const history = [0, 100].map((start) => ({ ...texts.slice(start, start + 100) }));
-    expectHistory(applyPatch(archiveOf(history)), history);
+    expectHistory(await applyPatch(archiveOf(history)), history);
   });
 
-  it("refuses when there is nothing to apply", () => {
-    expect(() => formatPatch(archiveOf([{ a: "1" }], { existing: true }))).toThrow(/no changes/);
+  it("refuses when there is nothing to apply", async () => {
+    await expect(formatPatch(archiveOf([{ a: "1" }], { existing: true }))).rejects.toThrow(/no changes/);
   });
 });

@@ -3,7 +3,7 @@ import { existsSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { screen } from "../../src/engine/router/screen.ts";
+import { screen } from "../../src/engine/uploads.ts";
 import { toBytes } from "../../src/files/files.ts";
 import { readPaths, unpack } from "../../src/transfer/upload.ts";
 import { commitFiles, git } from "../support/git-server.ts";

@@ -3,8 +3,7 @@ import { chmodSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { exportFolder, importFolder } from "../../src/transfer/folder.ts";
-import { exportGit, zipGit } from "../../src/transfer/git.ts";
-import { formatPatch } from "../../src/transfer/patch.ts";
+import { exportGit, formatPatch, zipGit } from "../../src/transfer/history.ts";
 import { fetchRepository, publish } from "../../src/transfer/remote.ts";
 import { openZip } from "../../src/transfer/unzip.ts";
 import { readPaths, unpack } from "../../src/transfer/upload.ts";
@@ -108,7 +107,7 @@ describe("on the way out", () => {
     const [exported, patched] = [folderOf(), folderOf()];
     await exportGit(history(), exported);
     git(patched, "init");
-    git(patched, "am", join(folderOf({ patch: formatPatch(history()) }), "patch"));
+    git(patched, "am", join(folderOf({ patch: await formatPatch(history()) }), "patch"));
     expect([listing(exported), git(exported, "status", "--porcelain")]).toEqual([LISTING, ""]);
     const trees = (dir) => git(dir, "log", "--format=%T");
     expect(trees(patched)).toBe(trees(exported));

@@ -1,10 +1,14 @@
-import { chmodSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../src/files/limits.ts";
+import { initRepository } from "../../src/git/objects.ts";
+import { Remote } from "../../src/git/remote.ts";
 import { fetchRepository, publish } from "../../src/transfer/remote.ts";
 import { commitFiles, type GitServer, git, startGitServer } from "../support/git-server.ts";
+import { scratch } from "../support/process.ts";
+import { startSshServer } from "../support/ssh-server.ts";
 import { archiveOf, filesOf } from "./samples.ts";
 
 const TOKEN = "made-up-token";
@@ -78,12 +82,7 @@ describe("fetchRepository", () => {
 
   it.each([
     ["a redirect", (response) => response.writeHead(302, { location: "/other.git" }).end(), /redirect/],
-    ["a web page", (response) => response.end(`<html>${TOKEN}`), /not that of a git repository/],
-    [
-      "too much",
-      (response) => response.writeHead(200, { "content-length": 2 * LIMITS.projectBytes }).write("x"),
-      /download limit/,
-    ],
+    ["a web page", (response) => response.end(`<html>\t${TOKEN}\n`), /not a git repository/],
     ["nothing", (response) => response.destroy(), /Could not use the repository shop/],
   ])("stops at a server that answers with %s", async (_, answer, cause) => {
     const { url } = server.host("shop");
@@ -92,6 +91,19 @@ describe("fetchRepository", () => {
     expect(error.message).toMatch(cause);
     expect(inspect(error)).not.toContain(TOKEN);
     expect(server.requests).toHaveLength(1);
+  });
+
+  it("stops a download that passes the limit", async () => {
+    const { url } = server.host("shop");
+    const dir = scratch();
+    await initRepository(dir);
+    mkdirSync(join(dir, "objects/pack"), { recursive: true });
+    // As much as has come by then, without the wait for it.
+    server.intercept = () => {
+      writeFileSync(join(dir, "objects/pack/tmp_pack"), "");
+      truncateSync(join(dir, "objects/pack/tmp_pack"), 2 * LIMITS.projectBytes);
+    };
+    await expect(new Remote(listed(url), dir, signal).fetch("HEAD", 1)).rejects.toThrow(/download limit/);
   });
 
   it("can be stopped", async () => {
@@ -165,4 +177,23 @@ describe("publish", () => {
     writeFileSync(join(dir, ".git/hooks/pre-receive"), "#!/bin/sh\nexit 1\n", { mode: 0o755 });
     await expect(push([ORIGINAL, SECOND])).rejects.toThrow(/rejected the branch: pre-receive hook declined/);
   });
+});
+
+it("fetches and publishes over SSH, with the listed key and a known host only", async () => {
+  const { dir, commit } = hostShop();
+  const { url, sshKey, otherKey, command } = await startSshServer(dir);
+  const repository = { name: "shop", url, sshKey, users: [], roles: [] };
+  vi.stubEnv("GIT_SSH_COMMAND", command({ knowsHost: false }));
+  await expect(fetchRepository(repository, signal)).rejects.toThrow(/not among the known SSH hosts/);
+  vi.stubEnv("GIT_SSH_COMMAND", command({ knowsHost: true }));
+  await expect(fetchRepository({ ...repository, sshKey: otherKey }, signal)).rejects.toThrow(
+    /does not know the SSH key/,
+  );
+
+  expect((await fetchRepository(repository, signal)).commit).toBe(commit);
+  const archive = archiveOf([ORIGINAL, SECOND], { existing: true });
+  expect(await publish(archive, { repository, commit, branch: BRANCH }, signal)).toEqual({
+    link: `https://127.0.0.1/acme/shop/tree/${BRANCH}`,
+  });
+  expect(git(dir, "show", `${BRANCH}:run.sh`)).toBe("echo 2");
 });

@@ -19,7 +19,9 @@ describe("loadRepositories", () => {
 
   it.each([
     ["[{ token: hunter2 }]", /not JSON/],
-    [[{ ...SHOP, url: "git@git.example:shop.git" }], /0.url: must be an http/],
+    [[{ ...SHOP, url: "ext::sh -c id" }], /0.url: must be an http, https or ssh/],
+    [[{ ...SHOP, url: "ssh://-oProxyCommand=id/shop" }], /0.url: must be an http, https or ssh/],
+    [[{ ...SHOP, url: "git@git.example:shop.git", sshKey: "hunter2" }], /path of a private key/],
     [[{ ...SHOP, url: "https://me:hunter2@git.example/a" }], /no user or password/],
     [[{ ...SHOP, credentialEnv: "hunter2" }], /environment variable that is set/],
     [[{ ...SHOP, url: "http://git.example/a", credentialEnv: "SHOP_TOKEN" }], /needs an https url/],

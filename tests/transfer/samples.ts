@@ -48,7 +48,7 @@ export function archiveOf(history, { existing = false } = {}) {
       number: index + 1,
       at: 1_700_000_060_500 + index * 60_000,
       summary: `Step ${index + 1}`,
-      planRevision: existing && index === 0 ? 0 : 1,
+      ...(existing && index === 0 ? { isOriginal: true } : { planRevision: 1 }),
       files: filesOf(contents),
       owners: new Map([["test_clock.py", "tester"]]),
       locked: ["test_clock.py"],

@@ -75,7 +75,7 @@ it.each([
   const { projects } = (await startSession()).app.core;
   const fixture = fileURLToPath(new URL(`../fixtures/exports/format-${format}`, import.meta.url));
   const { archives, leftOut } = await importFolder(fixture);
-  const head = await unarchive(projects, archives[0], LOCAL_PLACE, LOCAL_PERSON);
+  const head = await unarchive({ projects }, archives[0], LOCAL_PLACE, LOCAL_PERSON);
   expect([leftOut, head.existingWork, head.tests.setup]).toEqual([[], true, setup]);
   const baseline = await projects.contents(head.id).read(baselineFiles(head));
   expect(Buffer.from(baseline.get("script.py")).toString()).toContain("a - b");

@@ -31,7 +31,7 @@ test("a project started on the page goes live from failing tests to PASS, and it
     {
       planner: PLAN.replace("Adds two numbers.", MARKUP),
       coder: [script("a - b", MARKUP), script(`a + b  # ${MARKUP}`, MARKUP)],
-      reviewer: APPROVAL.replace("It does", `${MARKUP} does`),
+      reviewer: (asked) => APPROVAL(asked).replace("It does", `${MARKUP} does`),
     },
     SANDBOXED,
   );

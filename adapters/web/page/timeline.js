@@ -2,7 +2,7 @@ import { addressOf, ask } from "./api.js";
 import { h, messageOf } from "./dom.js";
 import { tallyBadge, time, verdictBadge } from "./labels.js";
 
-/** @import { FileDiff, PlanView, VersionView } from "../views.ts" */
+/** @import { DiffView, PlanView, VersionView } from "../views.ts" */
 /** @import { Child } from "./dom.js" */
 
 /** @param {PlanView} plan */
@@ -75,7 +75,7 @@ function changes(path, open) {
   details.ontoggle = async () => {
     if (!details.open || body.querySelector(".diff")) return;
     try {
-      /** @type {FileDiff[]} */
+      /** @type {DiffView[]} */
       const files = await ask(path);
       body.replaceChildren(...(files.length > 0 ? files.map(fileDiff) : [h("p", "quiet", "No file changed.")]));
     } catch (error) {
@@ -85,7 +85,7 @@ function changes(path, open) {
   return details;
 }
 
-/** @param {FileDiff} diff */
+/** @param {DiffView} diff */
 function fileDiff({ path, added, removed, lines }) {
   const counts = [h("span", "tally good", `+${added}`), h("span", "tally bad", `−${removed}`)];
   const rows = lines.map(({ kind, number, text }) =>

@@ -4,10 +4,10 @@ import { type ApplyOptions, type Edit, unnamed } from "../edit.ts";
 import { isBlank, type Lines, toLines, trimBlankEnds } from "../lines.ts";
 import { completePath } from "../paths.ts";
 import { readBeforeAfter } from "./before-after.ts";
+import { BlockReader, type Fenced } from "./blocks.ts";
 import { unrunCommand } from "./commands.ts";
 import { readDiff } from "./diff.ts";
 import { isTranscript, SHELL_TAGS } from "./examples.ts";
-import { type Fenced, FenceScanner } from "./fences.ts";
 import { readJsonFiles, readSearchReplace } from "./forms.ts";
 import { fallbackPath, guessFile } from "./guess.ts";
 import { mentionsIn } from "./mentions.ts";
@@ -42,7 +42,7 @@ export class ReplyReader {
   private readonly commands: string[] = [];
   private readonly files: TextFiles;
   private readonly options: ApplyOptions;
-  private readonly scanner = new FenceScanner({
+  private readonly scanner = new BlockReader({
     prose: (line) => this.onProse(line),
     block: (block) => this.onBlock(block),
     isLabel: (line) => pathInLabel(line, this.files) !== undefined,

@@ -1,11 +1,12 @@
 import { Pacer } from "../../chat/pacer.ts";
-import { DeliveryError, type DeliveryFault, type Platform, type Post } from "../../chat/platform.ts";
+import { DeliveryError, hasFault, type Post } from "../../chat/platform.ts";
 import { splitText } from "../../chat/split.ts";
 import { messageOf } from "../../errors.ts";
 import { currentSlot, type Head, runningStep } from "../../project/head.ts";
 import { stopButton } from "../../project/messages/buttons.ts";
 import { maskKeys } from "../../secrets/mask.ts";
 import type { Core } from "../core.ts";
+import type { Sender } from "../durable.ts";
 import { Mutex } from "../mutex.ts";
 import type { Draft } from "../queue.ts";
 import { keys } from "../store/keys.ts";
@@ -14,18 +15,17 @@ interface Followed {
   lane?: string;
   /** The latest draft that has not been shown. */
   draft?: Draft;
-  shownStep?: number;
 }
 
 /** Shows work in progress in one message, edited in place, until the final message takes its place. */
 export class Drafts {
   private readonly core: Core;
-  private readonly platform: Platform;
+  private readonly platform: Sender;
   private readonly followed = new Map<string, Followed>();
   private readonly sending = new Mutex();
   private readonly pacer = new Pacer((id) => this.sending.run(id, () => this.show(id)));
 
-  constructor(core: Core, platform: Platform) {
+  constructor(core: Core, platform: Sender) {
     this.core = core;
     this.platform = platform;
   }
@@ -100,9 +100,7 @@ export class Drafts {
       if (!head || !draft || head.outbox.length > 0 || !runningStep(head) || currentSlot(head) !== draft.slot)
         return false;
       followed.draft = undefined;
-      const isNewStep = followed.shownStep !== head.counts.steps;
-      followed.shownStep = head.counts.steps;
-      await this.send(head, draft, isNewStep).catch((error) => {
+      await this.send(head, draft).catch((error) => {
         if (!this.restIfAsked(head, error)) throw error;
         // No newer one may come, as when it says that the model is busy.
         if (this.followed.has(id)) this.take(this.followed.get(id)?.draft ?? draft);
@@ -113,15 +111,13 @@ export class Drafts {
     return true;
   }
 
-  private async send(head: Head, { slot, from, text: whole }: Draft, isNewStep: boolean): Promise<void> {
+  private async send(head: Head, { slot, from, text: whole }: Draft): Promise<void> {
     const { records } = this.core.projects;
     const key = keys.draft(head.id);
     const place = { thread: head.thread.thread, slot };
     const text = splitText(maskKeys(whole, this.core.secrets), this.platform.limits.text).at(-1) ?? "…";
     const replacing = await this.handleOf(head, slot);
     if (!replacing) await records.set(key, { ...place, at: Date.now(), from, text });
-    // A loop's draft reports each step that has been committed.
-    if (!replacing || isNewStep) await records.store.flush();
     try {
       const handle = await this.platform.send(head.thread, postOf(head, { slot, from, text }), replacing);
       if (handle !== replacing) await records.set(key, { ...place, handle });
@@ -135,8 +131,4 @@ export class Drafts {
 function postOf(head: Head, { slot, from, text }: Pick<Draft, "slot" | "from" | "text">): Post {
   const key = `${head.id}-d${slot.toString(36)}`;
   return { key, from, text, files: [], buttons: [stopButton(head)], notify: [], draft: true };
-}
-
-function hasFault(error: unknown, ...faults: DeliveryFault[]): boolean {
-  return error instanceof DeliveryError && faults.includes(error.fault);
 }

@@ -1,9 +1,10 @@
-import { DeliveryError, type Platform, type Post, type Thread } from "../../chat/platform.ts";
+import { DeliveryError, type Post, type Thread } from "../../chat/platform.ts";
 import { messageOf } from "../../errors.ts";
 import type { Head } from "../../project/head.ts";
+import { untilDone } from "../../retry.ts";
 import type { Core } from "../core.ts";
+import type { Sender } from "../durable.ts";
 import { Mutex } from "../mutex.ts";
-import { backoffMs } from "../persist.ts";
 import { type Erasing, keys } from "../store/keys.ts";
 import type { Scrubbed } from "../store/store.ts";
 
@@ -29,16 +30,16 @@ function unlessWorthRepeating(error: unknown): undefined {
 /** Sees deletions through, also those of an earlier or another process, and tells each thread how far its own is. */
 export class Erasures {
   private readonly core: Core;
-  private readonly platform: Platform;
+  private readonly platform: Sender;
   private readonly locks = new Mutex();
-  /** Those under way, with the timer of the next try. */
-  private readonly open = new Map<string, NodeJS.Timeout | undefined>();
+  /** Those under way. */
+  private readonly open = new Set<string>();
   /** Threads that have heard of a delay. A full disk may take no note of that. */
   private readonly told = new Set<string>();
   private isWatching = false;
-  private isStopped = false;
+  private readonly closing = new AbortController();
 
-  constructor(core: Core, platform: Platform) {
+  constructor(core: Core, platform: Sender) {
     this.core = core;
     this.platform = platform;
     core.bus.subscribe(({ project }) => {
@@ -54,16 +55,18 @@ export class Erasures {
   }
 
   /** Resolves after the first try. Later ones hold up nobody. */
-  finish(id: string, thread?: Thread, failures = 0): Promise<void> {
-    if (!this.open.has(id)) this.open.set(id, undefined);
-    return this.locks.run(id, async () => {
-      clearTimeout(this.open.get(id));
-      if (this.isStopped) return;
-      const isDone = await this.attempt(id, thread).catch((error) => this.complain(id, error));
-      if (isDone || this.isStopped) return void this.open.delete(id);
-      const again = () => void this.finish(id, thread, failures + 1);
-      this.open.set(id, setTimeout(again, Math.min(LONGEST_WAIT_MS, backoffMs(failures + 1))).unref());
-    });
+  async finish(id: string, thread?: Thread): Promise<void> {
+    const { signal } = this.closing;
+    const isDone = () =>
+      this.locks.run(
+        id,
+        async () => signal.aborted || this.attempt(id, thread).catch((error) => this.complain(id, error) ?? false),
+      );
+    const isKnown = this.open.has(id);
+    this.open.add(id);
+    const ended =
+      (await isDone()) || isKnown ? Promise.resolve() : untilDone(isDone, { maxTimeout: LONGEST_WAIT_MS, signal });
+    if (!isKnown) void ended.then(() => this.open.delete(id));
   }
 
   /** Takes up those that are unfinished, and from now on those that the operator begins. */
@@ -74,8 +77,7 @@ export class Erasures {
 
   /** What is cut short is taken up at the next start. */
   stop(): void {
-    this.isStopped = true;
-    for (const timer of this.open.values()) clearTimeout(timer);
+    this.closing.abort();
   }
 
   private async takeUp(isWanted: (erasing: Erasing) => boolean): Promise<void> {
@@ -114,6 +116,7 @@ export class Erasures {
   }
 
   private complain(project: string, error: unknown): undefined {
-    if (!this.isStopped) this.core.log.error({ project, error: messageOf(error) }, "An erasure could not be finished");
+    if (!this.closing.signal.aborted)
+      this.core.log.error({ project, error: messageOf(error) }, "An erasure could not be finished");
   }
 }

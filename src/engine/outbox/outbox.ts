@@ -1,38 +1,27 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { layOut, rephrase } from "../../chat/layout.ts";
-import { DeliveryError, type Platform, type Post } from "../../chat/platform.ts";
+import { DeliveryError, hasFault, type Post } from "../../chat/platform.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import type { Head } from "../../project/head.ts";
 import type { Outgoing } from "../../project/message.ts";
+import { retry } from "../../retry.ts";
 import type { Core } from "../core.ts";
-import { Reruns } from "../mutex.ts";
-import { backoffMs } from "../persist.ts";
+import type { Sender } from "../durable.ts";
 import { keys } from "../store/keys.ts";
 import { withContents } from "./contents.ts";
 import { Drafts } from "./drafts.ts";
 
-/** Brings one platform's outboxes to their threads, in order. Each project has its own round, so none blocks another. */
+/** Sends a project's stored messages to its thread, in order and once. */
 export class Outbox {
   readonly drafts: Drafts;
   private readonly core: Core;
-  private readonly platform: Platform;
-  private readonly afterRound: (id: string) => Promise<void>;
-  private readonly rounds = new Reruns((id) => this.round(id));
+  private readonly platform: Sender;
   /** Projects whose next post may have arrived already. */
   private readonly unsure = new Set<string>();
-  /** Projects whose thread took nothing at the last try, and why. Their messages wait for the next event. */
-  private readonly parked = new Map<string, string>();
-  private readonly closing = new AbortController();
 
-  constructor(core: Core, platform: Platform, afterRound: (id: string) => Promise<void>) {
+  constructor(core: Core, platform: Sender) {
     this.core = core;
     this.platform = platform;
-    this.afterRound = afterRound;
     this.drafts = new Drafts(core, platform);
-  }
-
-  wake(id: string): void {
-    this.rounds.schedule(id);
   }
 
   /** For a project that a dead process left, perhaps between sending a post and noting it. */
@@ -40,72 +29,46 @@ export class Outbox {
     this.unsure.add(id);
   }
 
-  /** Why the project's thread took nothing at the last try. */
-  obstacle(id: string): string | undefined {
-    return this.parked.get(id);
-  }
-
-  roundEnded(id: string): Promise<void> {
-    return this.rounds.ended(id);
-  }
-
-  /** Delivers what it can for a while. The rest stays stored. */
-  async stop(graceMs: number): Promise<void> {
-    const timer = setTimeout(() => this.closing.abort(), graceMs);
-    await Promise.race([
-      this.rounds.allEnded(),
-      new Promise((resolve) => this.closing.signal.addEventListener("abort", resolve)),
-    ]);
-    clearTimeout(timer);
-    this.closing.abort();
-  }
-
-  private async round(id: string): Promise<void> {
-    const { signal } = this.closing;
-    this.parked.delete(id);
-    for (let failures = 0; !signal.aborted; failures++) {
-      try {
-        if (!this.parked.has(id)) await this.empty(id, () => (failures = 0));
-        return await this.afterRound(id);
-      } catch (error) {
-        const waitMs = this.onFault(id, error, failures);
-        await sleep(waitMs, undefined, { signal }).catch(() => undefined);
-      }
+  /** Waits out passing faults. If the thread takes nothing, it resolves to why, and the messages stay stored. */
+  async empty(id: string, signal: AbortSignal): Promise<string | undefined> {
+    const sendNext = () => this.sendNext(id).catch((error) => Promise.reject(this.noteFault(id, error)));
+    try {
+      // At random, or threads that share a limit would all come back at the same moment.
+      while (await retry(sendNext, { signal, randomize: true, shouldRetry: ({ error }) => !hasFault(error, "gone") }));
+      return undefined;
+    } catch (error) {
+      return signal.aborted ? undefined : messageOf(error);
     }
   }
 
-  /** Returns how long to wait before the next try. */
-  private onFault(id: string, error: unknown, failures: number): number {
-    const fault = error instanceof DeliveryError ? error.fault : error instanceof Refusal ? "gone" : "unsure";
+  private noteFault(id: string, error: unknown): DeliveryError {
+    const failure =
+      error instanceof DeliveryError
+        ? error
+        : new DeliveryError(error instanceof Refusal ? "gone" : "unsure", messageOf(error));
+    const { fault, message } = failure;
     this.core.measure({ kind: "post", platform: this.platform.name, result: fault });
     this.core.log[fault === "busy" ? "debug" : "warn"](
-      { project: id, fault, error: messageOf(error) },
+      { project: id, fault, error: message },
       "A message was not delivered",
     );
     if (fault === "unsure") this.unsure.add(id);
-    if (fault === "gone") this.parked.set(id, messageOf(error));
-    if (fault === "gone") return 0;
-    // Threads that share a limit would otherwise all come back at the same moment.
-    const spread = Math.random() * backoffMs(failures);
-    return error instanceof DeliveryError && error.retryAfterMs !== undefined
-      ? error.retryAfterMs + spread
-      : backoffMs(failures);
+    return failure;
   }
 
-  private async empty(id: string, onProgress: () => void): Promise<void> {
+  /** False once nothing is left to send. */
+  private async sendNext(id: string): Promise<boolean> {
     let head = await this.core.projects.head(id);
-    for (let message = head?.outbox[0]; head && message; message = head?.outbox[0]) {
-      const [whole] = await Promise.all([
-        withContents(this.core, head, message, this.platform.limits.fileBytes),
-        this.core.projects.records.store.flush(),
-      ]);
-      const posts = layOut(whole, this.platform.limits);
+    const message = head?.outbox[0];
+    if (head && message) {
+      const { limits } = this.platform;
+      const posts = layOut(await withContents(this.core, head, message, limits.fileBytes), limits);
       const post = posts[message.sent];
       if (post) await this.deliver(head, message, post);
       head = await this.markSent(id, message, posts.length);
-      onProgress();
     }
-    if (head) this.drafts.follow(head);
+    if (head?.outbox.length === 0) this.drafts.follow(head);
+    return Boolean(head?.outbox.length);
   }
 
   private deliver(head: Head, message: Outgoing, post: Post): Promise<void> {
@@ -117,7 +80,7 @@ export class Outbox {
         this.core.measure({ kind: "post", platform: this.platform.name, result: "sent" });
       };
       await send(post, replacing).catch(async (error) => {
-        if (!isRejection(error)) throw error;
+        if (!hasFault(error, "rejected")) throw error;
         await this.sendOtherwise(head, post, error, (each, index) => send(each, index === 0 ? replacing : undefined));
       });
       this.unsure.delete(head.id);
@@ -134,7 +97,7 @@ export class Outbox {
     this.unsure.add(head.id);
     for (const [index, each] of layOut(rephrase(post, rejection.message), this.platform.limits).entries()) {
       await send(each, index).catch((error) => {
-        if (!isRejection(error)) throw error;
+        if (!hasFault(error, "rejected")) throw error;
         this.core.log.warn({ project: head.id, error: error.message }, "A message was refused in every form");
       });
     }
@@ -150,8 +113,4 @@ export class Outbox {
       return head && outbox && !head.deleted ? { ...head, outbox } : undefined;
     });
   }
-}
-
-function isRejection(error: unknown): error is DeliveryError {
-  return error instanceof DeliveryError && error.fault === "rejected";
 }

@@ -1,10 +1,11 @@
 import type { CommandName } from "../../chat/commands.ts";
 import type { Incoming, Person, Place } from "../../chat/platform.ts";
+import { isOperator, type Platform } from "../../chat/platform.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import type { Click } from "../../project/event.ts";
 import type { Head } from "../../project/head.ts";
 import { code } from "../../text/markdown.ts";
-import type { RouterDeps } from "./deps.ts";
+import type { Core } from "../core.ts";
 
 /** Lists of ids. An empty list of users, roles or channels restricts nothing. For servers, see `checkServer`. */
 export interface AccessRules {
@@ -16,22 +17,19 @@ export interface AccessRules {
   admins: string[];
 }
 
-const FOR_ADMINS: (CommandName | Click)[] = ["stop", "resume", "delete", "erase", "progress", "trace", "diff", "files"];
+type AccessDeps = Pick<Core, "projects" | "log"> & { access: AccessRules; platform: Pick<Platform, "vouchesFor"> };
 
-/** Whoever is at the terminal or holds the dashboard's token could read the store anyway. */
-export function isOperator(place: Place): boolean {
-  return place.platform === "terminal" || place.platform === "web";
-}
+const FOR_ADMINS: (CommandName | Click)[] = ["stop", "resume", "delete", "erase", "progress", "trace", "diff", "files"];
 
 export function isAdmin(rules: AccessRules, person: Person, place: Place): boolean {
   const ids = [person.id, ...person.roles].flatMap((id) => [id, `${place.workspace}:${id}`]);
   return isOperator(place) || ids.some((id) => rules.admins.includes(id));
 }
 
-export async function checkMayStart(office: RouterDeps, person: Person, place: Place): Promise<void> {
+export async function checkMayStart(deps: AccessDeps, person: Person, place: Place): Promise<void> {
   if (isOperator(place)) return;
-  const rules = office.access;
-  await checkServer(office, person, place);
+  const rules = deps.access;
+  await checkServer(deps, person, place);
   if (rules.channels.length > 0 && !rules.channels.includes(place.channel)) {
     throw new Refusal("Projects cannot be started in this channel. The bot's operator can tell you where they can.");
   }
@@ -43,19 +41,23 @@ export async function checkMayStart(office: RouterDeps, person: Person, place: P
 }
 
 /** With no list, a bot that anyone can add serves its owners' servers, and those that have projects. */
-async function checkServer({ access, core, front }: RouterDeps, person: Person, place: Place): Promise<void> {
+async function checkServer(
+  { access, log, projects, platform: adapter }: AccessDeps,
+  person: Person,
+  place: Place,
+): Promise<void> {
   const { platform, workspace } = place;
   const fields = { platform, server: workspace, user: person.id };
   if (access.servers.includes(workspace)) return;
   if (access.servers.length === 0) {
-    if (!front.platform.vouchesFor) return;
-    const isVouchedFor = await front.platform.vouchesFor(workspace).catch((error) => {
-      core.log.warn({ ...fields, error: messageOf(error) }, "Could not check who is in a server");
+    if (!adapter.vouchesFor) return;
+    const isVouchedFor = await adapter.vouchesFor(workspace).catch((error) => {
+      log.warn({ ...fields, error: messageOf(error) }, "Could not check who is in a server");
     });
-    if (isVouchedFor || (await core.projects.threads(platform, workspace)).length > 0) return;
+    if (isVouchedFor || (await projects.threads(platform, workspace)).length > 0) return;
     if (isVouchedFor === undefined) throw new Refusal("I could not check whether I may serve this server. Try again.");
   }
-  core.log.warn(fields, "Refused a server. To serve it, list it with your others in THREADSMITH_ALLOWED_SERVERS");
+  log.warn(fields, "Refused a server. To serve it, list it with your others in THREADSMITH_ALLOWED_SERVERS");
   throw new Refusal(`I am not open to this server. The bot's operator can add it: its id is ${code(workspace)}.`);
 }
 

@@ -1,7 +1,11 @@
+import type { Incoming, Platform } from "../../chat/platform.ts";
+import { splitText } from "../../chat/split.ts";
+import { messageOf } from "../../errors.ts";
 import type { Recipe } from "../../recipes/recipe.ts";
+import { maskKeys } from "../../secrets/mask.ts";
 import type { Repository } from "../../transfer/repositories.ts";
 import type { Core } from "../core.ts";
-import type { Dispatcher } from "../dispatcher.ts";
+import type { Inboxes } from "../inboxes.ts";
 import type { AccessRules } from "./access.ts";
 
 export interface RouterOptions {
@@ -14,8 +18,17 @@ export interface RouterOptions {
   recipe(name: string): Promise<Recipe>;
 }
 
-/** What the parts of one platform's desk share. */
-export interface RouterDeps extends RouterOptions {
-  core: Core;
-  front: Dispatcher;
+/** All that the router reaches. Its only way on is `inboxes`. */
+export interface RouterDeps extends RouterOptions, Omit<Core, "queue" | "bus" | "contextTokens" | "prices"> {
+  platform: Platform;
+  inboxes: Inboxes;
+}
+
+/** A word to the sender alone. Never rejects. */
+export async function answer({ platform, secrets, log }: RouterDeps, incoming: Incoming, text: string): Promise<void> {
+  for (const piece of splitText(maskKeys(text, secrets), platform.limits.text)) {
+    await incoming
+      .answer({ text: piece })
+      .catch((error) => log.warn({ error: messageOf(error) }, "An answer was not delivered"));
+  }
 }

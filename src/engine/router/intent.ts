@@ -39,6 +39,16 @@ export function intentOf(input: Input, inProject: boolean): Intent {
     : { kind: "none" };
 }
 
+/** Whether it asks for a new project, were it sent outside any. */
+export function mayFound(input: Input): boolean {
+  try {
+    const intent = intentOf(input, false);
+    return intent.kind === "command" && intent.command.name === "newproject";
+  } catch {
+    return false;
+  }
+}
+
 /** `@bot next` is a command. `@bot help me sort these` and `@bot test the edge cases` are not. */
 function spokenCommand(text: string, inProject: boolean): Invocation | undefined {
   try {

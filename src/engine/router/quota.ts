@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import type { Incoming } from "../../chat/platform.ts";
-import { isOperator } from "./access.ts";
+import { isOperator } from "../../chat/platform.ts";
 import type { RouterDeps } from "./deps.ts";
 import type { Intent } from "./intent.ts";
 
@@ -13,18 +13,18 @@ export interface Excess {
 
 /** Holds each person to their messages a minute and their runs an hour. */
 export class Quotas {
-  private readonly office: RouterDeps;
+  private readonly deps: Pick<RouterDeps, "eventsPerMinute" | "runs">;
   /** In memory: a restart forgives. */
   private readonly times = new LRUCache<string, number[]>({ max: 10_000 });
   private readonly toldUntil = new LRUCache<string, number>({ max: 10_000 });
 
-  constructor(office: RouterDeps) {
-    this.office = office;
+  constructor(deps: Pick<RouterDeps, "eventsPerMinute" | "runs">) {
+    this.deps = deps;
   }
 
   async check(incoming: Incoming, intent: Intent): Promise<Excess | undefined> {
     const { person, place, at } = incoming;
-    const { eventsPerMinute, core } = this.office;
+    const { eventsPerMinute, runs } = this.deps;
     const action = intent.kind === "command" ? intent.command.name : intent.kind === "press" ? intent.press.action : "";
     if (isOperator(place) || action === "stop") return undefined;
     const recent = (this.times.get(person.id) ?? []).filter((time) => time > at - MINUTE_MS);
@@ -33,7 +33,7 @@ export class Quotas {
       return this.once(incoming, "messages", at + MINUTE_MS, say);
     }
     this.times.set(person.id, [...recent, at]);
-    const spent = action === "run" || action === "test" ? await core.runs.spent(place.platform, person.id) : undefined;
+    const spent = action === "run" || action === "test" ? await runs.spent(place.platform, person.id) : undefined;
     return spent && this.once(incoming, "runs", spent.freeAt, spent.message);
   }
 

@@ -11,50 +11,55 @@ import { deliveredFiles } from "../../project/tree.ts";
 import { maskSecrets } from "../../secrets/mask.ts";
 import { code, lines, some } from "../../text/markdown.ts";
 import { joinUploads } from "../../transfer/intake.ts";
-import type { Tell } from "../dispatcher.ts";
+import type { Submitted } from "../inboxes.ts";
+import { checkRoom, type Screened, screen, storeFiles } from "../uploads.ts";
 import { checkMayAct } from "./access.ts";
-import { checkRoom, download, storeFiles } from "./attachments.ts";
+import { download } from "./attachments.ts";
 import type { RouterDeps } from "./deps.ts";
-import { type Screened, screen } from "./screen.ts";
+import { answer } from "./deps.ts";
 
 /** One person's event, at the project that it is for. */
 export interface Visit {
-  office: RouterDeps;
+  deps: RouterDeps;
   incoming: Incoming;
   head: Head;
 }
 
-function submit({ office, incoming, head }: Visit, action: Action, notices: string[] = []): Promise<void> {
+async function submit({ deps, incoming, head }: Visit, action: Action, notices: string[] = []): Promise<void> {
   const { id, name } = incoming.person;
-  const tell = action.kind === "guest" ? undefined : explainingTo(incoming);
-  return office.front.submit(head, incoming, { person: { id, name }, action, notices }, tell);
+  void explainObstacle(
+    deps,
+    incoming,
+    await deps.inboxes.submit(head, incoming, { person: { id, name }, action, notices }),
+  );
 }
 
 /** A private answer can get through where the thread takes nothing. */
-export function explainingTo(incoming: Incoming): Tell {
+export async function explainObstacle(deps: RouterDeps, incoming: Incoming, submitted: Submitted): Promise<void> {
+  const obstacle = await submitted.obstacle;
   const remedy = "My messages are kept, and `/resume` in a channel moves the project to a new thread.";
-  return (obstacle) => incoming.answer({ text: lines(`I cannot post in that thread. ${obstacle}`, remedy) });
+  if (obstacle !== undefined) await answer(deps, incoming, lines(`I cannot post in that thread. ${obstacle}`, remedy));
 }
 
 /** A guest's files are never fetched. They are named with the notice that the first reply gets. */
 async function takeGuestReply(visit: Visit, typed: string): Promise<void> {
-  const { office, incoming, head } = visit;
-  const { text, notices } = await screen(typed, joinUploads([]), office.core.secrets);
+  const { deps, incoming, head } = visit;
+  const { text, notices } = await screen(typed, joinUploads([]), deps.secrets);
   const names = incoming.attachments.map(({ name }) => name);
   const isFirst = !head.guests.some(({ person }) => person.id === incoming.person.id);
   if (isFirst && names.length > 0) notices.push(`I skipped ${some(names)}: only a manager's files are read.`);
   return submit(visit, { kind: "guest", text }, notices);
 }
 
-async function store({ office, head }: Visit, screened: Screened): Promise<FileRef[]> {
-  const contents = office.core.projects.contents(head.id);
+async function store({ deps, head }: Visit, screened: Screened): Promise<FileRef[]> {
+  const contents = deps.projects.contents(head.id);
   await checkRoom(contents, deliveredFiles(head), screened);
   return storeFiles(contents, screened);
 }
 
 export async function takeReply(visit: Visit, typed: string): Promise<void> {
-  const { office, incoming, head } = visit;
-  const { secrets } = office.core;
+  const { deps, incoming, head } = visit;
+  const { secrets } = deps;
   if (!head.managers.includes(incoming.person.id)) {
     if (typed.trim() || incoming.attachments.length > 0) await takeGuestReply(visit, typed);
     return;
@@ -69,9 +74,9 @@ export async function takeReply(visit: Visit, typed: string): Promise<void> {
 }
 
 export async function takeCommand(visit: Visit, { name, options }: Invocation, stamp?: number): Promise<void> {
-  const { office, incoming, head } = visit;
-  const { secrets } = office.core;
-  checkMayAct(office.access, head, incoming.person, incoming.place, name);
+  const { deps, incoming, head } = visit;
+  const { secrets } = deps;
+  checkMayAct(deps.access, head, incoming.person, incoming.place, name);
   const takesFiles = COMMANDS[name].options.some((option) => option.type === "file");
   const typed = Object.values(options).join(" ");
   const { upload } = await download(typed, takesFiles ? incoming.attachments : [], { asTheyAre: true });
@@ -92,13 +97,13 @@ export async function takeCommand(visit: Visit, { name, options }: Invocation, s
 }
 
 export async function takePress(visit: Visit, { action, value, stamp }: Press): Promise<void> {
-  const { office, incoming, head } = visit;
+  const { deps, incoming, head } = visit;
   if (isCommandName(action)) {
     const option = COMMANDS[action].options[0]?.name;
     return takeCommand(visit, { name: action, options: option && value ? { [option]: value } : {} }, stamp);
   }
   const click = Click.safeParse(action).data;
   if (!click) throw new Refusal("That button is not one of mine.");
-  checkMayAct(office.access, head, incoming.person, incoming.place, click);
+  checkMayAct(deps.access, head, incoming.person, incoming.place, click);
   await submit(visit, { kind: "click", click, value: value ?? "", stamp });
 }

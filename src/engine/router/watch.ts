@@ -1,9 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Incoming } from "../../chat/platform.ts";
 import { messageOf } from "../../errors.ts";
+import { untilDone } from "../../retry.ts";
 import { OVERTAKING_MS } from "../store/inbox.ts";
 import { type Heard, keys } from "../store/keys.ts";
-import type { Router } from "./router.ts";
+import type { Receipts } from "../store/receipts.ts";
+import type { Reception, ReceptionDeps } from "./reception.ts";
 import { Search } from "./search.ts";
 
 const TICK_MS = 60_000;
@@ -16,21 +17,25 @@ const LONGEST_PAUSE_MS = 10 * 60_000;
  * after each start or lost connection. The mark moves only while nothing can have been missed.
  */
 export class Watch {
-  private readonly desk: Router;
+  private readonly deps: ReceptionDeps;
+  private readonly reception: Reception;
+  private readonly receipts: Receipts;
   private readonly unfinished = new Set<Incoming>();
   private heard: Heard | undefined;
   private search: AbortController | undefined;
   private caughtUp = false;
   private ticking: NodeJS.Timeout | undefined;
 
-  constructor(desk: Router) {
-    this.desk = desk;
+  constructor(deps: ReceptionDeps, reception: Reception, receipts: Receipts) {
+    this.deps = deps;
+    this.reception = reception;
+    this.receipts = receipts;
   }
 
   /** The first mark is stored before `connect`, since the bot may die with its first event in hand. */
   async begin(connect: () => Promise<void>): Promise<void> {
-    const { records } = this.desk.office.core.projects;
-    const key = keys.heard(this.desk.office.front.platform.name);
+    const { records } = this.deps.projects;
+    const key = keys.heard(this.deps.platform.name);
     const stored = await records.get(key);
     const heard = stored ?? { from: Date.now(), until: Date.now() - FIRST_LOOK_MS };
     if (!stored) await records.set(key, heard).catch((error) => this.complain(error));
@@ -55,7 +60,7 @@ export class Watch {
   /** For a live event. */
   async receive(incoming: Incoming): Promise<void> {
     this.unfinished.add(incoming);
-    await this.desk.receive(incoming).finally(() => this.unfinished.delete(incoming));
+    await this.reception.receive(incoming).finally(() => this.unfinished.delete(incoming));
     if (incoming.lostAnswer?.()) this.searchAgain();
   }
 
@@ -64,7 +69,7 @@ export class Watch {
     this.search?.abort();
     this.search = new AbortController();
     this.caughtUp = false;
-    this.desk.catchUp.doubtAll();
+    this.reception.doubtAll();
     void this.searchUntilDone(this.heard, this.search.signal);
   }
 
@@ -75,34 +80,32 @@ export class Watch {
   }
 
   private async searchUntilDone({ from, until }: Heard, signal: AbortSignal): Promise<void> {
-    const { core, front } = this.desk.office;
+    const { log, platform } = this.deps;
     const began = Date.now();
     const since = Math.min(until, began) - OVERTAKING_MS;
-    const search = new Search(this.desk, { replies: since, mentions: Math.max(since, from) }, signal);
-    for (let failures = 0; !(await search.run()) && !signal.aborted; failures++) {
-      await sleep(Math.min(LONGEST_PAUSE_MS, 500 * 2 ** failures), undefined, { ref: false });
-    }
+    const search = new Search(this.deps, this.reception, { replies: since, mentions: Math.max(since, from) }, signal);
+    await untilDone(() => search.run(), { minTimeout: 500, maxTimeout: LONGEST_PAUSE_MS, signal });
     if (signal.aborted) return;
     this.search = undefined;
     this.caughtUp = true;
     await this.advance(began);
-    core.log.info({ platform: front.platform.name, ms: Date.now() - began }, "Caught up");
+    log.info({ platform: platform.name, ms: Date.now() - began }, "Caught up");
   }
 
   private async tick(): Promise<void> {
-    if (!this.desk.office.front.platform.connected()) this.caughtUp = false;
+    if (!this.deps.platform.connected()) this.caughtUp = false;
     else if (this.caughtUp) await this.advance(Date.now());
     else if (!this.search) this.searchAgain();
   }
 
   private async advance(to: number): Promise<void> {
-    const { office, catchUp, receipts } = this.desk;
-    if (!this.heard || catchUp.isBehind) return;
+    const { deps, reception, receipts } = this;
+    if (!this.heard || reception.isBehind) return;
     const until = [...this.unfinished].reduce((earliest, { at }) => Math.min(earliest, at), to);
     // Going back would lead to messages whose receipts are gone.
     const heard = { ...this.heard, until: Math.max(until, Math.min(this.heard.until, to)) };
     try {
-      await office.core.projects.records.set(keys.heard(office.front.platform.name), heard);
+      await deps.projects.records.set(keys.heard(deps.platform.name), heard);
       this.heard &&= heard;
       // A search that began meanwhile reads from the earlier mark.
       if (!this.search) await receipts.tidy(heard.until - OVERTAKING_MS);
@@ -112,6 +115,6 @@ export class Watch {
   }
 
   private complain(error: unknown): void {
-    this.desk.office.core.log.warn({ error: messageOf(error) }, "Could not store how far messages have been read");
+    this.deps.log.warn({ error: messageOf(error) }, "Could not store how far messages have been read");
   }
 }

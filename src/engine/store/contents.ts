@@ -2,8 +2,10 @@ import { Refusal } from "../../errors.ts";
 import type { FileTree } from "../../files/file-tree.ts";
 import type { Files, Mode, Modes } from "../../files/files.ts";
 import { runningStep } from "../../project/head.ts";
-import { type Entry, foldHistory, type History, type PastVersion } from "../../project/history.ts";
+import { foldHistory, type History, type HistoryEntry, type PastVersion } from "../../project/history.ts";
 import type { FileRef } from "../../project/schema.ts";
+import { changedFiles } from "../../project/tree.ts";
+import type { ProjectContents } from "../../steps/context.ts";
 import { batches, hashOf } from "./batches.ts";
 import type { Checkouts } from "./checkouts.ts";
 import { keys } from "./keys.ts";
@@ -14,7 +16,7 @@ const toBase64 = ({ buffer, byteOffset, length }: Uint8Array) =>
   Buffer.from(buffer, byteOffset, length).toString("base64");
 
 /** The immutable part of one project: its files and its history, each under its hash. */
-export class Contents {
+export class Contents implements ProjectContents {
   private readonly records: Records;
   private readonly checkouts: Checkouts;
   private readonly room: Room;
@@ -38,19 +40,16 @@ export class Contents {
     return this.write(all, keys.blob);
   }
 
-  /** Throws NoRoom, whose message begins with `outcome`, unless the project may store these files too. */
   checkFits(files: Files, size: number, outcome: string): Promise<void> {
     return this.room.checkFits(this.project, files, size, outcome);
   }
 
-  /** For a file that only a message needs. It is kept until that is delivered. */
   async attach(path: string, bytes: Uint8Array): Promise<FileRef> {
     const file = refer(path, bytes, "coder");
     await this.write([{ file, bytes }], keys.attachment);
     return file;
   }
 
-  /** As `attach`, for a file that takes the work out. Even a full project gives one, though only one at a time. */
   async handOut(path: string, bytes: Uint8Array): Promise<FileRef> {
     const waiting = await this.records.store.sizes(keys.attachment(this.project).key);
     waiting.delete(keys.attachment(this.project, hashOf(bytes)).key);
@@ -102,16 +101,17 @@ export class Contents {
     return found;
   }
 
-  /**
-   * Equal files give the same tree for some minutes. A large one is good only until the step ends.
-   * With `orMore` it may hold other files too, which is cheaper for a part of a large project.
-   */
+  differing(before: FileRef[], after: FileRef[]): Promise<[Files, Files]> {
+    return Promise.all([this.read(changedFiles(after, before)), this.read(changedFiles(before, after))]);
+  }
+
+  /** Equal files give the same tree for some minutes. */
   tree(files: FileRef[], options?: { orMore: boolean }): Promise<FileTree> {
     return this.checkouts.tree(this.project, files, (wanted) => this.stream(wanted), options);
   }
 
   /** Adds entries after `previous`, and returns the new tip. They count only once a head points at it. */
-  async append(previous: string | undefined, entries: Omit<Entry, "previous">[]): Promise<string | undefined> {
+  async append(previous: string | undefined, entries: Omit<HistoryEntry, "previous">[]): Promise<string | undefined> {
     let tip = previous;
     for (const entry of entries) {
       tip = await this.records.add((hash) => keys.entry(this.project, hash), { ...entry, previous: tip });
@@ -121,9 +121,9 @@ export class Contents {
 
   /** The history behind a tip, read backwards only as far as the version `since`. */
   async history(tip: string | undefined, since = 0): Promise<History> {
-    const entries: Entry[] = [];
+    const entries: HistoryEntry[] = [];
     for (let hash = tip; hash !== undefined; ) {
-      const entry: Entry = await this.records.require(keys.entry(this.project, hash));
+      const entry: HistoryEntry = await this.records.require(keys.entry(this.project, hash));
       entries.push(entry);
       const isFarEnough = entry.fact.kind === "version" && entry.fact.version.number <= since;
       hash = isFarEnough ? undefined : entry.previous;

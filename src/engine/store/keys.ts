@@ -3,11 +3,12 @@ import type { Place, PlatformName, Thread } from "../../chat/platform.ts";
 import { Account } from "../../project/budget.ts";
 import { PersonEvent } from "../../project/event.ts";
 import { Head } from "../../project/head.ts";
-import { Entry } from "../../project/history.ts";
+import { HistoryEntry } from "../../project/history.ts";
 import { Outgoing } from "../../project/message.ts";
 import { StoredThread } from "../../project/schema.ts";
 import { Call } from "../../project/trace.ts";
 import type { Key } from "./records.ts";
+import { OldEntry, OldHead } from "./upgrade.ts";
 
 const Inbox = z.object({
   last: z.number(),
@@ -57,11 +58,11 @@ function withLists<T>(id: string, name: string, schema: z.ZodType<T>): Key<T> {
 
 /** Every key of the store but those of chunks. Leaving out a key's last part gives the prefix to list by. */
 export const keys = {
-  head: (id: string) => withLists(id, "head", Head),
+  head: (id: string) => ({ ...withLists(id, "head", Head), upgrade: OldHead }),
   inbox: (id: string) => withLists(id, "inbox", Inbox),
   blob: (id: string, hash: string) => own(`p:${id}:blob:${hash}`, Text),
   attachment: (id: string, hash = "") => own(`p:${id}:attachment:${hash}`, Text),
-  entry: (id: string, hash: string) => withLists(id, `entry:${hash}`, Entry),
+  entry: (id: string, hash: string) => ({ ...withLists(id, `entry:${hash}`, HistoryEntry), upgrade: OldEntry }),
   account: (id: string) => own(`p:${id}:account`, Account),
   call: (id: string, number?: number) => own(`p:${id}:call:${number?.toString().padStart(8, "0") ?? ""}`, Call),
   searched: (id: string) => expendable(`p:${id}:searched`, z.number()),

@@ -11,6 +11,7 @@ import {
   settle,
 } from "../../project/budget.ts";
 import type { Head } from "../../project/head.ts";
+import { runningTurn } from "../../project/head.ts";
 import type { Call } from "../../project/trace.ts";
 import { figure } from "../../text/markdown.ts";
 import { keys, type Workspace } from "./keys.ts";
@@ -80,7 +81,7 @@ export class Ledger {
   async reserve(head: Head, prompt: number, output: number): Promise<Reservation> {
     const day = today();
     const budgets = this.budgetsOf(head, day);
-    const owner = { project: head.id, claim: head.turn?.token };
+    const owner = { project: head.id, claim: runningTurn(head)?.token };
     const hold: Hold = { id: randomUUID(), prompt, output, until: Date.now() + HOLD_MS, ...owner };
     let shortage: BudgetSpent | undefined;
     try {
@@ -152,7 +153,7 @@ export class Ledger {
         key: keys.account(head.id),
         cap: head.tokenCap ?? this.caps.project,
         name: "This project's budget",
-        remedy: "`!budget TOKENS` raises it.",
+        remedy: "`!budget TOKENS` raises it, and the operator sets its default with `THREADSMITH_PROJECT_TOKENS`.",
       },
       {
         key: keys.userDay(day, head.thread.platform, head.actor.id),

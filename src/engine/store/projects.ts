@@ -43,10 +43,13 @@ export class Projects {
     return this.head(await this.records.get(keys.name(place, creator, name)));
   }
 
-  /** A damaged project keeps its name, since it may yet be restored. */
-  async isNameTaken(place: Workspace, creator: string, name: string): Promise<boolean> {
-    const id = await this.records.get(keys.name(place, creator, name));
-    return id !== undefined && this.exists(id);
+  /** The name itself, or with the first number that makes it free. A damaged project keeps its own: it may be restored. */
+  async freeName(place: Workspace, creator: string, stem: string): Promise<string> {
+    for (let number = 1; ; number++) {
+      const name = number === 1 ? stem : `${stem}-${number}`;
+      const id = await this.records.get(keys.name(place, creator, name));
+      if (id === undefined || !(await this.exists(id))) return name;
+    }
   }
 
   /** Damaged or not. */

@@ -7,11 +7,11 @@ import { ListPath, putBack, takeLongLists } from "./long-lists.ts";
 import type { Store } from "./store.ts";
 
 /** Raise it with any change that older code cannot read, and add a fixture under tests/fixtures/stores. */
-export const FORMAT = 2;
+export const FORMAT = 3;
 
-/** Format 1 lacks only `lists`, so a record of it is read as it is, and becomes format 2 when it is next written. */
+/** A record of an older format is upgraded as it is read, and gets this one when it is next written. */
 const Envelope = z.object({
-  format: z.literal([1, FORMAT]),
+  format: z.literal([1, 2, FORMAT]),
   data: z.unknown(),
   /** The long lists that were taken out of the data: the place and the hash of each. */
   lists: z.array(z.tuple([ListPath, z.string()])).optional(),
@@ -36,6 +36,8 @@ export interface Key<T> {
   expendable?: boolean;
   /** For a record that can hold long lists, the prefix under which those are kept. */
   home?: string;
+  /** Brings data of format 1 or 2 to the present shape. */
+  upgrade?: z.ZodType;
 }
 
 /** A store whose every value carries its format and is checked when read. */
@@ -130,7 +132,13 @@ export class Records {
   }
 
   private async unpack<T>(at: Key<T>, stored: unknown): Promise<T | undefined> {
-    const data = open(at, stored);
+    const envelope = at.upgrade && Envelope.safeParse(stored).data;
+    if (!at.upgrade || !envelope || envelope.format === FORMAT) return this.withLongLists(at, stored, open(at, stored));
+    const data = at.upgrade.safeParse(await this.withLongLists(at, stored, envelope.data)).data;
+    return open(at, { format: FORMAT, data });
+  }
+
+  private async withLongLists<T>(at: Key<unknown>, stored: unknown, data: T): Promise<T> {
     if (data === undefined || !at.home) return data;
     for (const [place, hash] of (stored as Envelope).lists ?? []) {
       if (!putBack(data, place, await this.withLists(at.home, (all) => all.load(hash))))

@@ -1,5 +1,5 @@
 import { LRUCache } from "lru-cache";
-import { Refusal } from "../../errors.ts";
+import { NoRoom } from "../../errors.ts";
 import type { Files } from "../../files/files.ts";
 import { formatBytes, formatOver } from "../../files/limits.ts";
 import { hashOf } from "./batches.ts";
@@ -8,8 +8,6 @@ import type { Store } from "./store.ts";
 
 const REMEDY =
   "Every version is kept. To go on, ask the operator to raise `THREADSMITH_PROJECT_MIB`, or start a new project from the zip that `!files` gives.";
-
-export class NoRoom extends Refusal {}
 
 /** What each project stores, against the limit. It is summed from the records themselves, so no count can drift. */
 export class Room {

@@ -27,7 +27,7 @@ export interface Store {
   makeRoom(): Promise<void>;
   /** Throws unless a write would last. */
   probe(): Promise<void>;
-  /** A write outlasts the process at once, and a power cut after this. Call it before the outside world can know. */
+  /** A write outlasts the process at once, and a power cut after this. Only durable.ts calls it. */
   flush(): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isOperator } from "../../chat/platform.ts";
 import { type Completion, type Model, ModelError, type Usage } from "../../model/model.ts";
 import type { Head } from "../../project/head.ts";
 import type { Persona } from "../../project/schema.ts";
@@ -6,8 +7,8 @@ import { maskKnown } from "../../secrets/mask.ts";
 import { IMAGE_TOKENS, type Question } from "../../steps/context.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Core } from "../core.ts";
+import { durableModel } from "../durable.ts";
 import { FairGate } from "../gate.ts";
-import { isOperator } from "../router/access.ts";
 import { BudgetSpent, type Reservation } from "../store/ledger.ts";
 import { outwait } from "./outage.ts";
 
@@ -41,17 +42,16 @@ export class Meter {
 
   constructor(core: Core, options: ModelOptions) {
     this.core = core;
-    this.options = options;
+    this.options = { ...options, model: durableModel(core.projects.records.store, options.model) };
     this.gate = new FairGate(options.concurrency);
   }
 
   ask(caller: Caller, question: Question, signal: AbortSignal): Promise<Completion> {
     const inTurn = () => this.inTurn(caller, question, signal);
-    return caller.head.loop ? this.patiently(caller, inTurn, signal) : inTurn();
-  }
-
-  patiently<T>({ head, tell }: Omit<Caller, "notice">, ask: () => Promise<T>, signal: AbortSignal): Promise<T> {
-    return outwait(ask, { tell, signal, isInDoubt: isOperator(head.thread) && !this.hasAnswered });
+    const { head, tell } = caller;
+    return head.loop
+      ? outwait(inTurn, { tell, signal, isInDoubt: isOperator(head.thread) && !this.hasAnswered })
+      : inTurn();
   }
 
   private inTurn(caller: Caller, question: Question, signal: AbortSignal): Promise<Completion> {
@@ -78,7 +78,6 @@ export class Meter {
     const at = Date.now();
     let [usage, ending] = [NO_USAGE, "failed"];
     try {
-      await this.core.projects.records.store.flush();
       const request = { model: names[persona], system, user, images, maxTokens, temperature, signal, onText };
       const completion = await this.options.model.complete(request);
       [usage, ending] = [completion.usage, completion.stopped ? "stopped" : "complete"];

@@ -1,9 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { ModelError } from "../../model/model.ts";
+import { retry } from "../../retry.ts";
 
 const PATIENCE_MS = 15 * 60_000;
 const FIRST_PAUSE_MS = 2_000;
-const LONGEST_PAUSE_MS = 30_000;
 
 interface Vigil {
   tell(progress: string): void;
@@ -13,21 +12,20 @@ interface Vigil {
 }
 
 /** Asks again and again while the model's server is down, for a loop that nobody watches. */
-export async function outwait<T>(ask: () => Promise<T>, { tell, signal, isInDoubt }: Vigil): Promise<T> {
+export function outwait<T>(ask: () => Promise<T>, { tell, signal, isInDoubt }: Vigil): Promise<T> {
   let giveUpAt: number | undefined;
-  for (let failures = 0; ; failures++) {
-    try {
-      return await ask();
-    } catch (error) {
-      if (!(error instanceof ModelError) || (error.unconnected && isInDoubt)) throw error;
+  return retry(ask, {
+    signal,
+    minTimeout: FIRST_PAUSE_MS,
+    shouldRetry({ error, attemptNumber }) {
+      if (!(error instanceof ModelError) || (error.unconnected && isInDoubt)) return false;
       // A reply that breaks off has been paid for, so that is waited out only as the start of an outage.
-      if (error.fault !== "unreachable" && (error.fault !== "interrupted" || failures > 0)) throw error;
+      if (error.fault !== "unreachable" && (error.fault !== "interrupted" || attemptNumber > 1)) return false;
       giveUpAt ??= Date.now() + PATIENCE_MS;
-      const pauseMs = Math.max(error.retryAfterMs ?? 0, Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** failures));
-      if (Date.now() + pauseMs > giveUpAt) throw error;
+      if (Date.now() + (error.retryAfterMs ?? 0) >= giveUpAt) return false;
       const minutes = Math.ceil((giveUpAt - Date.now()) / 60_000);
       tell(`The model server is down or overloaded. I will keep trying for up to ${minutes} min`);
-      await sleep(pauseMs, undefined, { signal });
-    }
-  }
+      return true;
+    },
+  });
 }

@@ -1,13 +1,12 @@
 import { availableParallelism } from "node:os";
+import { isOperator } from "../../chat/platform.ts";
 import type { Head } from "../../project/head.ts";
+import { runningTurn } from "../../project/head.ts";
 import type { Step } from "../../project/step.ts";
+import { STEPS } from "../../project/step.ts";
 import type { Tools } from "../../steps/context.ts";
 import { FairGate } from "../gate.ts";
-import { isOperator } from "../router/access.ts";
 import type { Runs } from "../store/runs.ts";
-
-/** These cost no tokens, so only the quota of runs bounds them. */
-const FREE_STEPS: Step["kind"][] = ["prepare", "test", "run"];
 
 /** The only way to the sandbox: people take turns, and each step that runs something counts towards their quota. */
 export class SandboxTurns {
@@ -51,8 +50,9 @@ export class SandboxTurns {
   }
 
   /** A step that is redone after a crash has been counted. */
-  private async count({ thread, actor, turn }: Head, step: Step): Promise<void> {
-    if (isOperator(thread) || (turn?.claims ?? 1) > 1) return;
-    await this.runs.take(thread.platform, actor.id, { owed: !FREE_STEPS.includes(step.kind) });
+  private async count(head: Head, step: Step): Promise<void> {
+    const { thread, actor } = head;
+    if (isOperator(thread) || (runningTurn(head)?.claims ?? 1) > 1) return;
+    await this.runs.take(thread.platform, actor.id, { owed: STEPS[step.kind].by !== "bot" });
   }
 }

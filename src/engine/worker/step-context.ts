@@ -1,9 +1,12 @@
 import { recordEdit } from "../../personas/edit-form.ts";
 import { currentSlot, type Head } from "../../project/head.ts";
-import { activity, loopStatus } from "../../project/messages/status.ts";
-import { type Step, type StepResult, speakerOf } from "../../project/step.ts";
+import { loopStatus } from "../../project/messages/status.ts";
+import type { StepResult } from "../../project/outcome.ts";
+import type { Step } from "../../project/step.ts";
+import { STEPS } from "../../project/step.ts";
 import type { StepContext } from "../../steps/context.ts";
-import { closeFence, paragraphs } from "../../text/markdown.ts";
+import { closeFence } from "../../text/fences.ts";
+import { paragraphs } from "../../text/markdown.ts";
 import { archiveOf } from "../archive.ts";
 import type { Core } from "../core.ts";
 import { keys } from "../store/keys.ts";
@@ -24,10 +27,10 @@ export async function stepContext(
     if (!extras.notices.includes(text)) extras.notices.push(text);
   }
 
-  function show(prose: string, progress = activity(step)): void {
+  function show(prose: string, progress = STEPS[step.kind].activity): void {
     const line = `_${progress}…_`;
-    const text = head.loop ? loopStatus(head.loop, line) : paragraphs(closeFence(prose), line);
-    const from = head.loop ? "bot" : speakerOf(step);
+    const text = head.loop ? loopStatus(head, head.loop, line) : paragraphs(closeFence(prose), line);
+    const from = head.loop ? "bot" : STEPS[step.kind].by;
     core.bus.publish({ kind: "draft", project: head.id, slot: currentSlot(head), from, text });
   }
 

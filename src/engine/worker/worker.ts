@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { isOperator } from "../../chat/platform.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import { ModelError } from "../../model/model.ts";
-import { type Head, runningStep } from "../../project/head.ts";
+import { type Head, runningStep, runningTurn } from "../../project/head.ts";
+import type { Outcome, StepResult } from "../../project/outcome.ts";
 import { decide } from "../../project/rules/decide.ts";
-import type { Outcome, Step, StepResult } from "../../project/step.ts";
-import { BadReply, type Tools } from "../../steps/context.ts";
+import type { Step } from "../../project/step.ts";
+import { STEPS } from "../../project/step.ts";
+import { retry } from "../../retry.ts";
+import { BadReply, type RunStep, type Tools } from "../../steps/context.ts";
 import { type Core, commit } from "../core.ts";
-import { persist } from "../persist.ts";
-import { isOperator } from "../router/access.ts";
 import { keys } from "../store/keys.ts";
 import { Meter, type ModelOptions } from "./meter.ts";
 import { SandboxTurns } from "./sandbox-turns.ts";
@@ -16,20 +18,24 @@ import { stepContext } from "./step-context.ts";
 
 /** A step that brings the process down must not do so for ever. */
 const MAX_CLAIMS = 8;
-/** These call no model and add no file for good, so a full project can still be run, put back and taken out. */
-const NEEDING_NO_ROOM: Step["kind"][] = ["run", "publish", "restore"];
 /** How long cancelled steps get to wind up. One that waits for a lost database never would. */
 const WIND_UP_MS = 10_000;
+
+// The steps bring the merger and the prompts with them, which the terminal's first prompt need not wait for.
+const runUsualStep: RunStep = async (step, context) => (await import("../../steps/steps.ts")).runStep(step, context);
 
 /** Takes steps from the queue, runs them, and commits what they return while it still holds the token. */
 export class Worker {
   private readonly core: Core;
   private readonly turns: SandboxTurns;
   private readonly meter: Meter;
+  private readonly runStep: RunStep;
   private readonly running = new Map<string, { token: string; cancel: AbortController }>();
   private readonly closing = new AbortController();
 
-  constructor(core: Core, tools: Tools, models: ModelOptions) {
+  /** `runStep` is for a command that does more around each step. */
+  constructor(core: Core, tools: Tools, models: ModelOptions, runStep = runUsualStep) {
+    this.runStep = runStep;
     this.core = core;
     this.turns = new SandboxTurns(tools, core.runs);
     this.meter = new Meter(core, models);
@@ -63,7 +69,7 @@ export class Worker {
     const job = this.running.get(id);
     if (!job) return;
     try {
-      if ((await this.core.projects.head(id))?.turn?.token !== job.token) job.cancel.abort();
+      if (runningTurn(await this.core.projects.head(id))?.token !== job.token) job.cancel.abort();
     } catch {
       // The step runs on, and its commit checks the token again.
     }
@@ -72,11 +78,11 @@ export class Worker {
   private async work(id: string): Promise<void> {
     const { core } = this;
     const job = { token: randomUUID(), cancel: new AbortController() };
-    const head = await persist(() => this.claim(id, job.token), core.log, this.closing.signal);
+    const head = await this.persist(() => this.claim(id, job.token));
     const step = head && runningStep(head);
     if (!head || !step) return;
     // A worker that lost its lease may still be at it.
-    if (head.turn?.claims !== 1) core.bus.publish({ kind: "changed", project: id });
+    if (runningTurn(head)?.claims !== 1) core.bus.publish({ kind: "changed", project: id });
 
     this.running.set(id, job);
     // A stop may have come between the claim and now.
@@ -87,22 +93,35 @@ export class Worker {
 
     const applyResult = () =>
       commit(core, id, (current, circumstances) =>
-        current?.turn?.token === job.token ? decide(current, { kind: "result", result }, circumstances) : undefined,
+        current && runningTurn(current)?.token === job.token
+          ? decide(current, { kind: "result", result }, circumstances)
+          : undefined,
       );
-    if (await persist(applyResult, core.log, this.closing.signal)) return;
+    if (await this.persist(applyResult)) return;
     if (await core.projects.sweep(id)) return;
     // An earlier try may have committed without getting as far as the bus and the queue.
     core.bus.publish({ kind: "changed", project: id });
     // A step that has a token is another worker's now.
-    if (!(await core.projects.head(id))?.turn?.token) await core.queue.push(id);
+    if (!runningTurn(await core.projects.head(id))?.token) await core.queue.push(id);
+  }
+
+  /** Outlasts a full disk or a database restart. The task must be safe to repeat. A Refusal is final. */
+  private persist<T>(task: () => Promise<T>): Promise<T> {
+    return retry(task, {
+      signal: this.closing.signal,
+      shouldRetry: ({ error }) => {
+        if (!(error instanceof Refusal))
+          this.core.log.error({ error: error.message }, "The store failed; trying again");
+        return !(error instanceof Refusal);
+      },
+    });
   }
 
   private claim(id: string, token: string): Promise<Head | undefined> {
-    return this.core.projects.records.update(keys.head(id), (head) =>
-      head?.turn && runningStep(head)
-        ? { ...head, turn: { ...head.turn, token, claims: head.turn.claims + Number(head.turn.token !== token) } }
-        : undefined,
-    );
+    return this.core.projects.records.update(keys.head(id), (head) => {
+      const turn = runningTurn(head);
+      return head && turn && { ...head, turn: { ...turn, token, claims: turn.claims + Number(turn.token !== token) } };
+    });
   }
 
   private async perform(head: Head, step: Step, signal: AbortSignal): Promise<StepResult> {
@@ -110,15 +129,13 @@ export class Worker {
     const extras: Omit<StepResult, "outcome"> = { notices: [] };
     let outcome: Outcome;
     try {
-      if ((head.turn?.claims ?? 0) > MAX_CLAIMS)
+      if ((runningTurn(head)?.claims ?? 0) > MAX_CLAIMS)
         throw new Refusal(`This step was interrupted ${MAX_CLAIMS} times, so I gave it up.`);
-      if (!NEEDING_NO_ROOM.includes(step.kind)) await this.core.projects.room.checkNotFull(head.id);
+      if (!STEPS[step.kind].needsNoRoom) await this.core.projects.room.checkNotFull(head.id);
       const { core, turns, meter } = this;
       const context = await stepContext({ core, turns, meter }, { head, step, signal }, extras);
       context.show("");
-      // The steps bring the merger and the prompts with them, which the terminal's first prompt need not wait for.
-      const { runStep } = await import("../../steps/steps.ts");
-      outcome = await this.core.projects.checkouts.during(head.id, () => runStep(step, context));
+      outcome = await this.core.projects.checkouts.during(head.id, () => this.runStep(step, context));
     } catch (error) {
       outcome = this.failure(error, head, signal);
     }

@@ -35,13 +35,13 @@ const REASONS: Record<Lock, string> = {
   protected: "protected",
 };
 
-/** Where `evolve` never writes, since nobody approves its plan: manifests, and what says how things are built and checked. */
+/** Where `threadsmith evolve` never writes, since nobody approves its plan: manifests, and what says how things are built and checked. */
 export const UNATTENDED = [
   "{package.json,pyproject.toml,setup.cfg,Cargo.toml,.coveragerc}",
   "{GNUmakefile,makefile,Makefile,justfile,Justfile,Rakefile}",
   "{tsconfig*.json,vite.config.*,babel.config.*,.babelrc*}",
   "/{.ci,.github,.circleci}",
-  ".git*",
+  "{.git*,.env,.env.*,node_modules,__pycache__}",
 ];
 
 /** Compiled or installed code, which would be loaded in place of a source or a package. */

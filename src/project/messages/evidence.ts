@@ -2,8 +2,8 @@ import { block, code, count, paragraphs, shorten, some } from "../../text/markdo
 import { condense } from "../../verify/condense.ts";
 import { excerptOf } from "../diff.ts";
 import type { Message } from "../message.ts";
+import type { WrittenTests } from "../outcome.ts";
 import type { Evidence, FileRef, Tests } from "../schema.ts";
-import type { WrittenTests } from "../step.ts";
 import { isFileCase } from "../test-ids.ts";
 import { changedFiles, pathsOf } from "../tree.ts";
 import { showsFaults } from "../verdict.ts";

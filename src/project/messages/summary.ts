@@ -1,10 +1,11 @@
 import { block, code, count, figure, lines, paragraphs, shorten } from "../../text/markdown.ts";
-import { currentEvidence, currentReview, type Evolve, type Head, runningStep } from "../head.ts";
+import { currentEvidence, currentReview, type Head, runningStep } from "../head.ts";
 import type { Attached, Message } from "../message.ts";
+import { creditOf } from "../notes.ts";
 import type { FileRef, Note } from "../schema.ts";
+import { STEPS } from "../step.ts";
 import { showsFaults } from "../verdict.ts";
 import { faultsOf, flakiness, testTally, uncounted } from "./evidence.ts";
-import { activity } from "./status.ts";
 import { attach, commentsFile, howToRun, planFile, versionFiles, wholeZip } from "./work.ts";
 
 export interface Standing {
@@ -19,7 +20,7 @@ export function spending({ circumstances, tokenCap }: Standing): string {
 
 function versionLine(head: Head): string {
   if (!head.version) return "No code yet.";
-  const verdict = head.verdict ? `verdict ${head.verdict}` : "not reviewed";
+  const verdict = head.verdict ? `verdict ${head.verdict.is}` : "not reviewed";
   return `Version ${head.version.number}: ${testTally(currentEvidence(head))}, ${verdict}.`;
 }
 
@@ -35,7 +36,7 @@ export function progress(standing: Standing): string {
   return lines(
     `${code(head.name)} is ${head.phase === "done" ? "**done**" : `in **${head.phase}**`}.`,
     step
-      ? `- ${activity(step)}${head.loop ? `, in ${head.loop.kind}` : ""}.`
+      ? `- ${STEPS[step.kind].activity}${head.loop ? `, in ${head.loop.kind}` : ""}.`
       : head.turn && `- ${halted[head.turn.state]}`,
     `- ${head.plan ? `Plan ${head.plan.revision}` : "No plan yet"}, ${count(head.notes.length, "note")}.`,
     `- ${versionLine(head)}`,
@@ -73,14 +74,14 @@ export function recap(standing: Standing): Message {
 /** What the verdict does not cover. A loop posts no test reports, so its manager first learns of it here. */
 function caveats(head: Head): string[] {
   const evidence = currentEvidence(head);
-  const notes = (head.verdict && currentReview(head)?.text.match(/(?<=^Note: ).*/gm)) || [];
+  const unseen = head.unseen.feedback.length + Number(head.unseen.plan);
   return [
-    ...notes,
-    head.verdict === "UNVERIFIED" && "Nothing proves that it works.",
+    ...((head.verdict && currentReview(head)?.caveats) ?? []),
+    head.verdict?.is === "UNVERIFIED" && "Nothing proves that it works.",
     evidence?.obstacle,
     uncounted(evidence, head.tests),
     flakiness(evidence),
-    head.feedback.length > 0 && `The Coder has not seen ${count(head.feedback.length, "request")} for a change.`,
+    unseen > 0 && `The Coder has not seen ${count(unseen, "request")} for a change.`,
   ].filter((caveat) => typeof caveat === "string");
 }
 
@@ -134,11 +135,11 @@ export function blockedMessage(standing: Standing, reason: string, isBest: boole
   };
 }
 
-export function evolvedMessage(head: Head, loop: Evolve): Message {
-  const kept = loop.past.filter((round) => round.kept).length;
+export function evolvedMessage(head: Head): Message {
+  const kept = head.rounds.filter((round) => round.keptAs).length;
   return {
     text: paragraphs(
-      `Kept ${kept} of ${count(loop.past.length, "improvement")}. ${versionLine(head)}`,
+      `Kept ${kept} of ${count(head.rounds.length, "improvement")}. ${versionLine(head)}`,
       kept > 0 && howToRun(head, "file"),
     ),
     files: kept > 0 ? latestFiles(head) : [],
@@ -146,11 +147,13 @@ export function evolvedMessage(head: Head, loop: Evolve): Message {
 }
 
 export function notesMessage(head: Head, dropped: Note | undefined): string {
-  const listed = head.notes.map((note) => `- **${note.number}** ${shorten(note.text.replace(/\s+/g, " "), 300)}`);
+  const listed = head.notes.map(
+    (note) => `- **${note.number}** ${shorten(note.text.replace(/\s+/g, " "), 300)}${creditOf(note, code)}`,
+  );
   return paragraphs(
     dropped && `Dropped note ${dropped.number}.`,
     listed.length === 0
-      ? "There are no notes. Feedback that you reply with is kept as notes, and holds in every later turn."
+      ? "There are no notes. A reply that leads to a change is kept as a note, and holds in every later turn."
       : lines("These hold in every turn, and newer ones win. `!notes drop N` drops one.", ...listed),
   );
 }

@@ -2,12 +2,13 @@ import { LIMITS } from "../../files/limits.ts";
 import { baseName, versionedName } from "../../files/names.ts";
 import { code, lines, paragraphs, some } from "../../text/markdown.ts";
 import { runHint } from "../../verify/conventions.ts";
+import type { DiffStat } from "../diff.ts";
 import type { Head } from "../head.ts";
 import type { Attached, Message } from "../message.ts";
 import type { FileRef, Plan, Review } from "../schema.ts";
 import { nextMove } from "../standing.ts";
-import type { DiffStat } from "../step.ts";
 import { changedFiles, deliveredFiles, entryOf, pathsOf, programFiles } from "../tree.ts";
+import { button } from "./buttons.ts";
 
 /** More than this many loose files are left to the zip. */
 export const MAX_LOOSE_FILES = 9;
@@ -94,5 +95,16 @@ export function reviewMessage(head: Head, review: Review): Message {
     from: "reviewer",
     text: paragraphs(lines(`**${verdictLine}** for version ${review.version}`, rest.join("\n")), hint),
     files: [commentsFile(review)],
+  };
+}
+
+export function packagesMessage(head: Head, packages: string[]): Message {
+  return {
+    text: `The program needs ${some(packages, 20)}, which I do not know. Models sometimes invent names, and strangers register them. Install only what you recognise.`,
+    notify: head.loop ? [head.actor.id] : [],
+    buttons: [
+      button(head, "Install", "allow", { stamped: true, style: "primary" }),
+      button(head, "Do without", "deny", { stamped: true }),
+    ],
   };
 }

@@ -1,7 +1,9 @@
+import { paragraphs } from "../../text/markdown.ts";
 import { holdsTests } from "../../verify/conventions.ts";
 import { currentEvidence, type Head } from "../head.ts";
 import { finalMessage, recap } from "../messages/summary.ts";
-import { nextMove, PLAN_IS_NEWER } from "../standing.ts";
+import { nextMove } from "../standing.ts";
+import type { Step } from "../step.ts";
 import { provesPass } from "../verdict.ts";
 import type { Change } from "./change.ts";
 import { requireIdle, retry } from "./turn.ts";
@@ -27,26 +29,27 @@ export function advance(change: Change): void {
 
 export function approvePlan(change: Change): void {
   const { head } = change;
-  head.phase = "coding";
-  head.baseline = head.version?.number;
+  head.approvedOn = head.version?.number;
   head.tests.wanted = needsTester(head);
-  if (head.version) head.feedback.push(PLAN_IS_NEWER);
+  head.unseen.plan = head.version !== undefined;
   const { testsToChange = [], inlineToChange = [] } = head.plan ?? {};
   const hasOutdated = testsToChange.some((path) => !inlineToChange.includes(path));
   if (hasTesterTests(head) || hasOutdated) change.agenda.push({ kind: "amend", cause: "plan" });
   change.agenda.push({ kind: "code" });
 }
 
-/** The Coder's turn. The Tester goes first if the manager may have changed what is required. */
-export function startCoder(change: Change, said?: string): void {
-  const { head } = change;
-  head.phase = "coding";
-  if (head.feedback.length > 0 && hasTesterTests(head)) change.agenda.push({ kind: "amend", cause: "feedback" });
-  change.agenda.push({ kind: "code", said });
+export function startCoder(change: Change): void {
+  change.agenda.push(...checkingTests(change.head, change.head.unseen.feedback), { kind: "code" });
+}
+
+/** Feedback may have changed what is required. */
+export function checkingTests(head: Head, feedback: string[]): Step[] {
+  return feedback.length > 0 && hasTesterTests(head)
+    ? [{ kind: "amend", cause: "feedback", about: paragraphs(...feedback) }]
+    : [];
 }
 
 export function startReview(change: Change): void {
-  change.head.phase = "reviewing";
   if (!currentEvidence(change.head)) change.agenda.push({ kind: "test" });
   change.agenda.push({ kind: "review" });
 }
@@ -54,7 +57,6 @@ export function startReview(change: Change): void {
 export function finish(change: Change, notify: string[] = []): void {
   const { head } = change;
   head.phase = "done";
-  head.turn = undefined;
   change.moveOn();
   change.say({ ...finalMessage(change), notify });
   change.offering = true;

@@ -1,9 +1,11 @@
 import { copyOf } from "../copy.ts";
-import type { Head, Parked } from "../head.ts";
+import type { Halted, Head } from "../head.ts";
 import type { Fact } from "../history.ts";
 import type { Message, Outgoing } from "../message.ts";
+import { notesToFold } from "../notes.ts";
 import type { FileRef, Version } from "../schema.ts";
 import type { Step } from "../step.ts";
+import { repliesTo } from "../step.ts";
 import { fingerprint, overlay, replacedBy } from "../tree.ts";
 
 /** What a decision may know besides the head. */
@@ -26,7 +28,7 @@ export class Change {
   /** The steps to run next. */
   agenda: Step[] = [];
   /** The turn to come back to after them. */
-  parked: Parked | undefined;
+  parked: Halted | undefined;
   /** The draft that the next message takes the place of. */
   slot: number | undefined;
   /** Whether the last message should offer what can come next. */
@@ -75,18 +77,34 @@ export class Change {
     this.head.stamp++;
   }
 
+  /** Keeps the replies that a step has acted on. They hold in every later turn. */
+  keepNotes(step: Step): void {
+    const { head } = this;
+    for (const reply of repliesTo(step)) {
+      head.notes = head.notes.filter((note) => note.text !== reply.text);
+      head.notes.push({ ...reply, number: ++head.counts.notes, version: head.version?.number });
+    }
+    if (
+      repliesTo(step).length > 0 &&
+      head.plan &&
+      notesToFold(head.notes, this.circumstances.contextTokens).length > 0
+    ) {
+      this.agenda.push({ kind: "fold" });
+    }
+  }
+
   addVersion(origin: Version["origin"], summary: string, files: FileRef[]): Version {
     const { head } = this;
     const version = {
       number: (head.version?.number ?? 0) + 1,
       origin,
       summary,
-      planRevision: head.version || origin === "coder" ? (head.plan?.revision ?? 0) : 0,
+      planRevision: origin === "original" ? undefined : head.plan?.revision,
       files: overlay(files),
       fingerprint: fingerprint(files),
     };
     head.replaced = overlay(head.replaced, replacedBy(head.version?.files ?? [], files));
-    head.existingWork ||= version.planRevision === 0;
+    head.existingWork ||= origin === "original";
     head.version = version;
     this.facts.push({ kind: "version", version, inputs: head.inputs, tests: head.tests.files });
     this.voidVerdict();
@@ -101,7 +119,7 @@ export class Change {
   }
 
   /** Code or tests changed. A plan that awaits approval still does. */
-  private voidVerdict(): void {
+  voidVerdict(): void {
     this.head.verdict = undefined;
     if (this.head.phase !== "planning") this.head.phase = "coding";
     this.moveOn();

@@ -1,35 +1,15 @@
 import { Refusal } from "../../errors.ts";
 import { code, some } from "../../text/markdown.ts";
 import type { ActionOf, Click } from "../event.ts";
-import type { Head } from "../head.ts";
 import type { Change } from "./change.ts";
 import { adopt } from "./guests.ts";
 import { interrupt, requireIdle, retry } from "./turn.ts";
 
-export function requireFresh(head: Head, stamp: number | undefined): void {
-  if (stamp !== undefined && stamp !== head.stamp) {
-    throw new Refusal("That step was already taken, so the button did nothing. `!progress` shows where things stand.");
-  }
-}
-
 const CLICKS: Record<Click, (change: Change, value: string) => void> = {
   adopt,
 
-  allow(change) {
-    const { head } = change;
-    change.say(`Allowed: ${some(head.askedPackages)}.`);
-    head.allowedPackages.push(...head.askedPackages.splice(0));
-    change.moveOn();
-    retry(change);
-  },
-
-  deny(change) {
-    const { head } = change;
-    change.say(`Not installed: ${some(head.askedPackages)}.`);
-    head.refusedPackages.push(...head.askedPackages.splice(0));
-    change.moveOn();
-    retry(change);
-  },
+  allow: (change) => answerPackages(change, "Allowed", change.head.allowedPackages),
+  deny: (change) => answerPackages(change, "Not installed", change.head.refusedPackages),
 
   setAside(change, index) {
     const { tests } = change.head;
@@ -48,10 +28,15 @@ const CLICKS: Record<Click, (change: Change, value: string) => void> = {
   },
 };
 
-export function onClick(change: Change, { click, value, stamp }: ActionOf<"click">): void {
-  requireFresh(change.head, stamp);
-  if ((click === "allow" || click === "deny") && change.head.turn?.state !== "asking") {
-    throw new Refusal("No package is waiting for an answer.");
-  }
+export function onClick(change: Change, { click, value }: ActionOf<"click">): void {
   CLICKS[click](change, value);
+}
+
+function answerPackages(change: Change, answer: string, list: string[]): void {
+  const { turn } = change.head;
+  if (turn?.state !== "asking") throw new Refusal("No package is waiting for an answer.");
+  change.say(`${answer}: ${some(turn.packages)}.`);
+  list.push(...turn.packages);
+  change.moveOn();
+  retry(change);
 }

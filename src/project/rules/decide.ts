@@ -1,26 +1,27 @@
 import { Refusal } from "../../errors.ts";
-import type { PersonEvent } from "../event.ts";
-import { type Founding, type Head, newHead } from "../head.ts";
+import type { ActionOf, PersonEvent } from "../event.ts";
+import { type Founding, type Head, newHead, runningStep } from "../head.ts";
 import type { Fact } from "../history.ts";
-import type { Message } from "../message.ts";
+import { startAuto } from "../loops/auto.ts";
+import { type Aim, startEvolve } from "../loops/evolve.ts";
+import { LOOPS } from "../loops/loops.ts";
 import { nextButtons, stopButton } from "../messages/buttons.ts";
+import type { StepResult } from "../outcome.ts";
 import type { FileRef } from "../schema.ts";
-import type { StepResult } from "../step.ts";
-import { continueAuto, settleAttempt, startAuto } from "./auto.ts";
 import { Change, type Circumstances } from "./change.ts";
 import { onClick } from "./clicks.ts";
-import { onCommand } from "./commands.ts";
-import { continueEvolve, settleRound } from "./evolve.ts";
 import { onGuest } from "./guests.ts";
 import { onResult } from "./outcomes.ts";
 import { answerWaiting, onReply } from "./replies.ts";
 import { resume } from "./resume.ts";
-import { Busy } from "./turn.ts";
+import { Busy, begin, isIdle, unpark } from "./turn.ts";
 import { acceptUpload } from "./uploads.ts";
 
-export type Event =
-  /** `lookedUp` answers a command that reads the history. */
-  ({ kind: "person"; lookedUp?: Message } & PersonEvent) | { kind: "result"; result: StepResult };
+/** What a command does to a project. */
+export type Rule = (change: Change, command: ActionOf<"command">) => void;
+
+/** `rule` is the command's, for an event that holds one. */
+export type Event = ({ kind: "person"; rule?: Rule } & PersonEvent) | { kind: "result"; result: StepResult };
 
 export interface Decision {
   head: Head;
@@ -33,7 +34,8 @@ export interface Start {
   notices: string[];
   testCommand?: string;
   setupCommand?: string;
-  auto?: boolean;
+  /** For a project that nobody attends. `evolve` needs no plan. */
+  loop?: { kind: "auto" } | ({ kind: "evolve" } & Aim);
 }
 
 /** A new project, with its first steps named. */
@@ -43,8 +45,14 @@ export function found(founding: Founding, start: Start, circumstances: Circumsta
   change.head.tests.command = start.testCommand;
   change.head.tests.setup = start.setupCommand;
   acceptUpload(change, start.files);
-  change.agenda.push({ kind: "plan" });
-  if (start.auto) startAuto(change);
+  if (start.loop?.kind === "evolve") {
+    change.head.phase = "coding";
+    change.agenda = [];
+    startEvolve(change, start.loop);
+  } else {
+    change.agenda.push({ kind: "plan" });
+    if (start.loop) startAuto(change);
+  }
   return conclude(change);
 }
 
@@ -67,12 +75,19 @@ export function decide(head: Head, event: Event, circumstances: Circumstances): 
 function onPerson(change: Change, event: Extract<Event, { kind: "person" }>): void {
   const { action, person } = event;
   consume(change, event);
+  if ("stamp" in action) requireFresh(change.head, action.stamp);
   if (action.kind === "guest") onGuest(change, person, action.text);
-  if (action.kind === "reply") onReply(change, action);
-  if (action.kind === "command") onCommand(change, action, event.lookedUp);
+  if (action.kind === "reply") onReply(change, action, person);
+  if (action.kind === "command") event.rule?.(change, action);
   if (action.kind === "click") onClick(change, action);
   if (action.kind === "move") resume(change, action.thread);
   if (change.agenda.length > 0) change.head.actor = person;
+}
+
+function requireFresh(head: Head, stamp: number | undefined): void {
+  if (stamp !== undefined && stamp !== head.stamp) {
+    throw new Refusal("That step was already taken, so the button did nothing. `!progress` shows where things stand.");
+  }
 }
 
 /** A refused event changes nothing but the count of events taken. */
@@ -87,23 +102,22 @@ function consume(change: Change, event: PersonEvent): void {
   for (const notice of event.notices) change.say(notice);
 }
 
-/** Starts the agenda. With none, waiting replies come first, then the loop, and then the project rests. */
+/** What a project with nothing to do turns to, in this order, until one of them gives it a turn. */
+const WHEN_IDLE: ((change: Change) => void)[] = [
+  unpark,
+  // Before the replies, or a reply's change would be judged and undone along with the loop's.
+  (change) => change.head.loop && LOOPS[change.head.loop.kind].settle(change, change.head.loop),
+  (change) => {
+    while (isIdle(change) && change.head.waiting.length > 0) answerWaiting(change);
+  },
+  (change) => change.head.loop && LOOPS[change.head.loop.kind].next(change, change.head.loop),
+];
+
 function conclude(change: Change): Decision {
   const { head } = change;
-  const idle = () => !head.turn && change.agenda.length === 0;
-  if (idle() && change.parked) head.turn = { ...change.parked, claims: 0 };
-  // What the loop has tried is settled first, or a reply's change would be judged and undone along with it.
-  if (idle() && head.loop?.kind === "evolve") settleRound(change, head.loop);
-  if (idle() && head.loop?.kind === "auto") settleAttempt(change, head.loop);
-  while (idle() && head.waiting.length > 0) answerWaiting(change);
-  if (idle() && head.loop?.kind === "auto") continueAuto(change, head.loop);
-  if (idle() && head.loop?.kind === "evolve") continueEvolve(change, head.loop);
-
+  for (const turnTo of WHEN_IDLE) if (isIdle(change)) turnTo(change);
   const last = change.lastSaid;
-  if (change.agenda.length > 0) {
-    head.turn = { steps: change.agenda, state: "running", claims: 0, parked: change.parked };
-    head.counts.steps++;
-  } else if (change.offering && last && head.turn?.state !== "running") {
+  if (!begin(change) && change.offering && last && !runningStep(head)) {
     last.buttons = [...nextButtons(head), ...last.buttons];
   }
   head.updatedAt = change.circumstances.now;

@@ -31,7 +31,7 @@ export function adopt(change: Change, personId: string): void {
   if (!guest) throw new Refusal("That reply was passed on already, or is too old. Paste it to use it.");
   head.guests = head.guests.filter((other) => other !== guest);
   change.say(`Passing on the reply from ${code(guest.person.name)}.`);
-  onReply(change, { ...readAddress(guest.text), files: [] });
+  onReply(change, { ...readAddress(guest.text), files: [] }, guest.person);
 }
 
 export function invite(change: Change, personId: string | undefined): void {

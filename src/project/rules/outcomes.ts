@@ -1,25 +1,28 @@
 import { count, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
-import { planFile, reviewMessage, versionMessage } from "../messages/work.ts";
-import type { Persona } from "../schema.ts";
-import { isCourtesy } from "../speech.ts";
-import { type Outcome, type OutcomeOf, type Step, type StepResult, speakerOf } from "../step.ts";
-import { isCalled } from "../test-ids.ts";
-import { fingerprint, overlay } from "../tree.ts";
+import { currentReview, roundOf } from "../head.ts";
+import { LOOPS } from "../loops/loops.ts";
+import { packagesMessage, planFile, reviewMessage, versionMessage } from "../messages/work.ts";
+import type { Outcome, OutcomeOf, StepResult } from "../outcome.ts";
+import type { Step } from "../step.ts";
+import { repliesTo, STEPS, wordsOf } from "../step.ts";
+import { overlay } from "../tree.ts";
+import { checkingTests } from "./advance.ts";
 import type { Change } from "./change.ts";
-import { onFailed, onNeedsApproval } from "./failures.ts";
-import { keepFeedback } from "./replies.ts";
 import { callForRulings, onRuled } from "./rulings.ts";
 import { excuseUnrelated, lockTests, onTested } from "./testing.ts";
-import { endLoop } from "./turn.ts";
+import { endLoop, halt, takeStep } from "./turn.ts";
 
 type Handlers = { [Kind in Outcome["kind"]]: (change: Change, outcome: OutcomeOf<Kind>, step: Step) => void };
 
 const HANDLERS: Handlers = {
   tested: onTested,
   ruled: onRuled,
-  failed: (change, outcome, step) => onFailed(change, step, outcome),
-  needsApproval: (change, { packages }, step) => onNeedsApproval(change, step, packages),
+  failed: onFailed,
+  needsApproval: onNeedsApproval,
+  // These two mean something only to `evolve`.
+  proposed() {},
+  recanted() {},
   shown: (change, { text, files }) =>
     change.say({ text, files: files.map(({ path, hash }) => ({ name: path, hash })) }),
 
@@ -34,8 +37,8 @@ const HANDLERS: Handlers = {
   planned(change, { plan, setAside }, step) {
     const { head } = change;
     if (head.phase !== "planning") endLoop(change, "Ended, because the plan changed.");
-    keepIfItChangedSomething(change, step, "planner");
     const revised = revisePlan(change, plan);
+    change.keepNotes(step);
     Object.assign(head, { phase: "planning", approach: undefined, review: undefined, verdict: undefined });
     excuseUnrelated(change, setAside);
     const hint = head.loop ? undefined : "_Reply to change the plan, or approve it with Next._";
@@ -60,40 +63,17 @@ const HANDLERS: Handlers = {
     change.report({ from: "planner", text: approach }, `New approach: ${shorten(approach.replace(/\s+/g, " "), 120)}`);
   },
 
-  proposed(change, { title, steps }) {
-    const { loop, version } = change.head;
-    if (loop?.kind !== "evolve" || !version) {
-      change.say({ from: "planner", text: paragraphs(`**${title}**`, steps) });
-      return;
-    }
-    loop.round = { title, steps, base: version.number };
-    change.agenda.unshift({ kind: "code" });
-  },
-
   coded(change, { prose, files, stat, disputes }, step) {
     const { head } = change;
-    const { loop } = head;
-    // A dispute is ruled on by what fails, so an attempt that comes with a new one is tried again.
-    const isDisputed = disputes.some(({ test }) => !head.tests.ruled.some((id) => isCalled(id, test)));
-    if (loop?.kind === "auto" && !saidTo(step) && !isDisputed && loop.attempts.includes(fingerprint(files))) {
-      head.feedback = [];
-      loop.stuck = true;
-      return;
-    }
-    heardByCoder(head, disputes);
-    keepIfItChangedSomething(change, step, "coder");
-    // What has just been kept is already acted on.
-    head.feedback = [];
     const before = head.version?.files ?? [];
+    heardByCoder(head, disputes);
+    change.keepNotes(step);
     const version = change.addVersion("coder", summarise(head, prose, step), files);
-    if (loop?.kind === "auto") {
-      loop.attempts.push(version.fingerprint);
-      if (step.kind === "code" && step.afresh) loop.exempt = version.number;
-    }
     const message = versionMessage(head, before, stat, prose);
     const why = before.length > 0 && prose ? `: ${shorten(prose.replace(/[\s`]+/g, " ").trim(), 100)}` : "";
     change.report({ ...message, from: "coder" }, `v${version.number} written (+${stat.added} -${stat.removed})${why}`);
-    change.agenda.unshift({ kind: "test" });
+    const feedback = repliesTo(step).map(({ text }) => text);
+    change.agenda.unshift(...checkingTests(head, feedback), { kind: "test" });
   },
 
   restored(change, { version, files, stat }) {
@@ -105,20 +85,23 @@ const HANDLERS: Handlers = {
 
   amended(change, { tests }, step) {
     const changed = lockTests(change, tests);
-    if (changed) keepIfItChangedSomething(change, step, "tester");
-    if (!changed)
+    if (changed) change.keepNotes(step);
+    else
       change.report(
         { from: "tester", text: shorten(tests.prose, 1500) || "The tests still hold." },
         "The tests still hold",
       );
-    const coderFollows = change.agenda.some((next) => next.kind === "code");
-    if (changed && change.head.version && !coderFollows) change.agenda.unshift({ kind: "test" });
+    const isTestedAnyway = change.agenda.some(({ kind }) => kind === "code" || kind === "test");
+    if (changed && change.head.version && !isTestedAnyway) change.agenda.unshift({ kind: "test" });
   },
 
   reviewed(change, { review }, step) {
     const { head } = change;
-    keepIfItChangedSomething(change, step, "reviewer");
-    Object.assign(head, { review, verdict: review.verdict, phase: "reviewing" });
+    if (review.text !== currentReview(head)?.text) {
+      change.keepNotes(step);
+      head.unseen.feedback.push(...repliesTo(step).map(({ text }) => text));
+    }
+    Object.assign(head, { review, verdict: { is: review.verdict }, phase: "reviewing" });
     for (const trial of head.trials) if (trial.fingerprint === review.fingerprint) trial.verdict = review.verdict;
     change.facts.push({ kind: "review", review });
     change.moveOn();
@@ -126,32 +109,54 @@ const HANDLERS: Handlers = {
   },
 
   answered(change, { text, disputes = [] }, step) {
-    const { head } = change;
-    const asked = saidTo(step) !== undefined;
     if (step.kind === "code") {
-      heardByCoder(head, disputes);
+      // An answer to a reply says nothing of what else the Coder owes.
+      if (step.replies) change.head.disputes = disputes;
+      else heardByCoder(change.head, disputes);
       callForRulings(change, [], true);
-      if (head.loop?.kind === "auto" && !asked && change.agenda[0]?.kind !== "rule") head.loop.idle = true;
       change.log("The Coder changed nothing");
     }
     // Why the Coder changed nothing is often the remedy, so it is said in a loop too.
-    change.say({ from: speakerOf(step), text });
+    change.say({ from: STEPS[step.kind].by, text });
   },
 };
 
 /** Takes a finished step off the turn, and applies what came of it. */
 export function onResult(change: Change, { outcome, notices, tests }: StepResult): void {
   const { head } = change;
-  const [step, ...rest] = head.turn?.steps ?? [];
+  const { loop } = head;
+  const step = takeStep(change);
   if (!step) return;
-  change.parked = head.turn?.parked;
-  head.turn = undefined;
-  change.agenda = rest;
   change.offering = true;
-  change.slot = head.loop ? undefined : head.counts.steps;
-  handle(change, outcome.kind, outcome, step);
-  if (tests && head.verdict !== "BLOCKED") lockTests(change, tests);
+  change.slot = loop ? undefined : head.counts.steps;
+  if (loop && outcome.kind === "coded" && LOOPS[loop.kind].refuses?.(change, loop, outcome, step)) {
+    head.unseen = { plan: false, feedback: [] };
+  } else {
+    handle(change, outcome.kind, outcome, step);
+    if (head.loop) LOOPS[head.loop.kind].observe(change, head.loop, outcome, step);
+  }
+  if (tests && head.verdict?.is !== "BLOCKED") lockTests(change, tests);
   for (const notice of notices) change.say(notice);
+}
+
+function onFailed(change: Change, failure: OutcomeOf<"failed">, step: Step): void {
+  const { reason, badReply } = failure;
+  const { loop } = change.head;
+  const { onFailure } = STEPS[step.kind];
+  if (onFailure === "drop") {
+    change.say(reason);
+  } else if (onFailure === "skip" && badReply) {
+    change.report(`${reason} Going on without that step.`, shorten(reason, 120));
+  } else if (!loop || !LOOPS[loop.kind].onFailed(change, loop, failure, step)) {
+    halt(change, step, { state: "failed", reason });
+    change.say(paragraphs(reason, "Nothing is lost. `!next` tries again."));
+  }
+}
+
+function onNeedsApproval(change: Change, { packages }: OutcomeOf<"needsApproval">, step: Step): void {
+  halt(change, step, { state: "asking", packages });
+  change.say(packagesMessage(change.head, packages));
+  change.offering = false;
 }
 
 function handle<Kind extends Outcome["kind"]>(change: Change, kind: Kind, outcome: OutcomeOf<Kind>, step: Step): void {
@@ -166,25 +171,13 @@ function revisePlan(change: Change, plan: OutcomeOf<"planned">["plan"]) {
   return revised;
 }
 
-function saidTo(step: Step): string | undefined {
-  return "said" in step ? step.said : undefined;
-}
-
 function heardByCoder(head: Head, disputes: Head["disputes"]): void {
-  head.feedback = [];
+  head.unseen = { plan: false, feedback: [] };
   head.disputes = disputes;
   if (head.loop) head.loop.setback = undefined;
 }
 
-/** "Shouldn't it be slower?" reads as a question, but is feedback once it has been acted on. */
-function keepIfItChangedSomething(change: Change, step: Step, heardBy: Persona): void {
-  const said = saidTo(step);
-  if (!said || isCourtesy(said) || !said.trimEnd().endsWith("?")) return;
-  if (!change.head.notes.some((note) => said.includes(note.text))) keepFeedback(change, said, heardBy);
-}
-
 function summarise(head: Head, prose: string, step: Step): string {
-  const round = head.loop?.kind === "evolve" ? head.loop.round?.title : undefined;
-  const text = round ?? saidTo(step) ?? (head.version ? prose : head.request);
+  const text = roundOf(head)?.title ?? wordsOf(step) ?? (head.version ? prose : head.request);
   return shorten(text.trim().split("\n")[0] ?? "", 72) || "Revise the program";
 }

@@ -3,13 +3,12 @@ import { Refusal } from "../../errors.ts";
 import { LIMITS } from "../../files/limits.ts";
 import { code } from "../../text/markdown.ts";
 import { currentEvidence, type Head, type Reply, runningStep } from "../head.ts";
-import { notesToFold } from "../notes.ts";
-import type { Persona, Phase } from "../schema.ts";
-import { isApprovalPhrase, isCourtesy, isFeedback } from "../speech.ts";
+import type { Member, Persona, Phase } from "../schema.ts";
+import { isApprovalPhrase } from "../speech.ts";
 import type { Step } from "../step.ts";
-import { advance, startCoder } from "./advance.ts";
+import { advance } from "./advance.ts";
 import type { Change } from "./change.ts";
-import { setHaltedTurnAside } from "./turn.ts";
+import { setAside } from "./turn.ts";
 import { acceptUpload } from "./uploads.ts";
 
 const PERSONA_OF_PHASE: Record<Phase, Persona> = {
@@ -19,7 +18,15 @@ const PERSONA_OF_PHASE: Record<Phase, Persona> = {
   done: "coder",
 };
 
-export function onReply(change: Change, { to, text, files }: Reply): void {
+const ANSWERED_BY = {
+  planner: { kind: "plan" },
+  coder: { kind: "code" },
+  tester: { kind: "amend", cause: "asked" },
+  reviewer: { kind: "review" },
+} as const satisfies Record<Persona, Step>;
+
+/** No rule reads a reply. A persona does, and what comes of that decides whether it becomes a note. */
+export function onReply(change: Change, { to, text, files }: Reply, author: Member): void {
   const { head } = change;
   if (text === "" && files.length === 0) return;
   if (!to && files.length === 0) refuseMistypedCommand(text, PERSONA_OF_PHASE[head.phase]);
@@ -33,13 +40,13 @@ export function onReply(change: Change, { to, text, files }: Reply): void {
   if (head.waiting.reduce((chars, reply) => chars + reply.text.length, text.length) > 2 * LIMITS.messageChars) {
     throw new Refusal("Too much is waiting for the next turn already. Send that again once this turn has ended.");
   }
-  head.waiting.push({ to, text, files });
+  head.waiting.push({ to, text, files, author: author.name });
   if (step)
     change.say(head.loop ? "Noted. That steers the next step." : "Noted. That gets its answer after this turn.");
-  setHaltedTurnAside(head);
+  setAside(head);
 }
 
-/** A lone "stop" or "!nxt" would else be kept as a note, and paid for as a turn. */
+/** A lone "stop" or "!nxt" would else be paid for as a turn. */
 function refuseMistypedCommand(text: string, persona: Persona): void {
   const word = /^(\w+)[.!]*$/.exec(text)?.[1]?.toLowerCase();
   if (word && isCommandName(word)) {
@@ -71,44 +78,16 @@ export function answerWaiting(change: Change): void {
   const replies = head.waiting.filter((reply) => addressee(reply) === persona);
   head.waiting = head.waiting.filter((reply) => !replies.includes(reply));
 
-  const files = replies.flatMap((reply) => reply.files);
-  const texts = replies.map((reply) => reply.text).filter(Boolean);
-  acceptUpload(change, files);
-  for (const text of texts.filter(isFeedback)) keepFeedback(change, text, persona);
-  if (head.plan && notesToFold(head.notes, change.circumstances.contextTokens).length > 0) {
-    change.agenda.push({ kind: "fold" });
+  acceptUpload(
+    change,
+    replies.flatMap((reply) => reply.files),
+  );
+  const said = replies.filter(({ text }) => text).map(({ text, author }) => ({ text, author }));
+  if (said.length === 0) {
+    if (persona === "planner" && head.phase === "planning") change.agenda.push({ kind: "plan" });
+    return;
   }
-
-  const said = texts.join("\n\n");
-  const nothingToAnswer = isCourtesy(said) && (files.length > 0 || head.phase === "done" || head.loop !== undefined);
-  if (persona === "planner" && head.phase === "planning") {
-    change.agenda.push({ kind: "plan", said: said || "Take the files that I have added into account." });
-  } else if (!nothingToAnswer) {
-    address(change, persona, said);
-  } else if (files.length === 0 && head.phase === "done") {
-    change.say("Glad to help. Reply with a change whenever you want to reopen it.");
-  }
-}
-
-function address(change: Change, persona: Persona, said: string): void {
-  const { head, agenda } = change;
-  const steps: Record<Persona, Step> = {
-    planner: { kind: "plan", said },
-    coder: { kind: "code", said },
-    tester: { kind: "amend", cause: "asked", said },
-    reviewer: { kind: "review", said },
-  };
-  const untested = !currentEvidence(head) && !agenda.some((step) => step.kind === "test");
-  if (persona === "reviewer" && untested) agenda.push({ kind: "test" });
-  if (persona === "coder" && isFeedback(said)) startCoder(change, said);
-  else agenda.push(steps[persona]);
-}
-
-/** Feedback holds in every later turn as a note, and stands in the way of `done` until the Coder has seen it. */
-export function keepFeedback(change: Change, text: string, heardBy: Persona): void {
-  const { head } = change;
-  head.notes = head.notes.filter((note) => note.text !== text);
-  head.notes.push({ number: ++head.counts.notes, text });
-  const isForCoder = heardBy !== "tester" && head.phase !== "planning";
-  if (isForCoder && !head.feedback.includes(text)) head.feedback.push(text);
+  const isUntested = !currentEvidence(head) && !change.agenda.some((step) => step.kind === "test");
+  if (persona === "reviewer" && isUntested) change.agenda.push({ kind: "test" });
+  change.agenda.push({ ...ANSWERED_BY[persona], replies: said });
 }

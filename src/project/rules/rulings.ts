@@ -1,9 +1,11 @@
 import { code, lines, some } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
+import { block } from "../loops/auto.ts";
+import { LOOPS } from "../loops/loops.ts";
 import { button } from "../messages/buttons.ts";
-import type { Dispute, OutcomeOf } from "../step.ts";
+import type { OutcomeOf } from "../outcome.ts";
+import type { Dispute } from "../step.ts";
 import { fileOf, isCalled, isFileCase } from "../test-ids.ts";
-import { block } from "./auto.ts";
 import type { Change } from "./change.ts";
 
 const MOST_DISPUTES = 12;
@@ -50,8 +52,7 @@ export function callForRulings(change: Change, failedBefore: string[], changedNo
     .filter(([test]) => !head.tests.ruled.includes(test))
     .slice(0, MOST_DISPUTES)
     .map(([test, reason]) => ({ test, reason }));
-  // An improvement that fails a test is rolled back, whatever the Coder thinks of the test.
-  if (disputes.length === 0 || head.loop?.kind === "evolve" || head.loop?.blocked !== undefined) return;
+  if (disputes.length === 0 || (head.loop && !LOOPS[head.loop.kind].takesRulings(head.loop))) return;
   head.tests.ruled.push(...disputes.map((dispute) => dispute.test));
   change.agenda.unshift({ kind: "rule", disputes });
 }
@@ -76,8 +77,8 @@ export function onRuled(change: Change, { rulings }: OutcomeOf<"ruled">): void {
   });
   if (managers.length > 0) block(change, conflictWith(head, managers));
   else if (amendable.length > 0) {
-    const said = amendable.map((ruling) => `- ${ruling.test}: ${ruling.reason}`).join("\n");
-    change.agenda.unshift({ kind: "amend", cause: "ruling", said });
+    const about = amendable.map((ruling) => `- ${ruling.test}: ${ruling.reason}`).join("\n");
+    change.agenda.unshift({ kind: "amend", cause: "ruling", about });
   }
 }
 

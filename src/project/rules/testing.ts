@@ -2,13 +2,12 @@ import { asideFor, withAside } from "../aside.ts";
 import { currentEvidence, type Head } from "../head.ts";
 import { button } from "../messages/buttons.ts";
 import { testLine, testReport, testsMessage } from "../messages/evidence.ts";
+import type { OutcomeOf, WrittenTests } from "../outcome.ts";
 import type { Evidence, Trial } from "../schema.ts";
 import { isBaseline } from "../standing.ts";
-import type { OutcomeOf, WrittenTests } from "../step.ts";
 import { fileOf } from "../test-ids.ts";
 import { fingerprint, overlay } from "../tree.ts";
 import { isApproval, regression, showsFaults, trialOf } from "../verdict.ts";
-import { block } from "./auto.ts";
 import type { Change } from "./change.ts";
 import { callForRulings } from "./rulings.ts";
 
@@ -17,17 +16,13 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
   const { version } = head;
   if (!version) return;
   const evidence = isBaseline(head) ? learnBaseline(head, shown, run) : shown;
-  if (isApproval(head.verdict) && showsFaults(evidence)) head.verdict = undefined;
-  const trial = { ...trialOf(version, evidence), verdict: head.verdict };
+  if (isApproval(head.verdict?.is) && showsFaults(evidence)) head.verdict = undefined;
+  const trial = { ...trialOf(version, evidence), verdict: head.verdict?.is };
   const earlier = head.trials.filter((old) => old.version !== version.number).map((old) => refreshed(old, retried));
   const before = earlier.at(-1);
   head.trials = head.loop ? [...earlier, trial] : [...earlier.slice(-1), trial];
   head.evidence = evidence;
   change.facts.push({ kind: "evidence", evidence, tests: head.tests.files });
-  if (evidence.remedy && head.loop?.kind === "auto") {
-    block(change, `The tests cannot run as they are, and no change to the code would mend that. ${evidence.remedy}`);
-    return;
-  }
 
   const broke =
     before && version.origin !== "rollback" ? regression(before, trial, head.plan?.testsToChange) : undefined;
@@ -37,7 +32,7 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
       ? [button(head, `Roll back to v${before.version}`, "rollback", { value: String(before.version), stamped: true })]
       : [];
   // What is wrong before any model has worked is for the manager to see, in a loop too.
-  if (head.loop && !head.plan && showsFaults(evidence)) change.say(report);
+  if (head.loop && !head.plan && isBaseline(head) && showsFaults(evidence) && !evidence.remedy) change.say(report);
   change.report({ ...report, buttons: undo }, `v${version.number}: ${testLine(evidence)}`);
   callForRulings(change, version.origin === "coder" ? (before?.failed ?? []) : []);
 }

@@ -40,7 +40,11 @@ export function acceptUpload(change: Change, uploaded: FileRef[]): void {
   }
   if (source.length > 0) {
     const summary = `Upload of ${source.length === 1 ? source[0]?.path : count(source.length, "file")}`;
-    const version = change.addVersion("upload", summary, overlay(head.version?.files ?? [], source));
+    const version = change.addVersion(
+      head.plan && head.version ? "upload" : "original",
+      summary,
+      overlay(head.version?.files ?? [], source),
+    );
     const { repository } = head;
     const origin =
       repository && version.number === 1
@@ -85,6 +89,8 @@ function sort(head: Head, files: FileRef[]): Record<"tests" | "source" | "inputs
   const isTest = ({ path }: FileRef) => withTests(path);
   const inVersion = new Set(pathsOf(head.version?.files ?? []));
   const rest = files.filter((file) => !isTest(file));
-  const isCode = rest.some((file) => inVersion.has(file.path) || findEntry([file.path]) !== undefined);
+  const isCode =
+    (head.repository && !head.version) ||
+    rest.some((file) => inVersion.has(file.path) || findEntry([file.path]) !== undefined);
   return { tests: files.filter(isTest), source: isCode ? rest : [], inputs: isCode ? [] : rest };
 }

@@ -14,7 +14,7 @@ from typing import Any
 from libtest import Examples, Program
 from project import CARGO, ENV, cannot_build, emit, failure, in_project, placed
 
-HEADING = re.compile(r" +(?:Running .+ \((.+)\)|Doc-tests (\S+))$")
+HEADING = re.compile(r"   (?:Running .+ \((.+)\)|Doc-tests (\S+))$")
 SILENCE_SECONDS = 1
 
 
@@ -88,9 +88,12 @@ class Run:
         if not self.is_built and line.startswith('{"reason":'):
             return self.hear(json.loads(line))
         print(line, flush=True)
-        found = HEADING.match(line)
+        # A program that exits in mid-line leaves the next heading on that line.
+        found = HEADING.search(line)
         artifact = found and self.artifacts.get(os.path.basename(found[1] or f"doc {found[2].replace('-', '_')}"))
         if found and artifact:
+            if self.program:
+                self.program.read(line[: found.start()].rstrip())
             self.turn_to(Program(artifact) if found[1] else Examples(artifact))
         elif self.program:
             self.program.read(line)

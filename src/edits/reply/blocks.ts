@@ -1,3 +1,4 @@
+import { fenceOn } from "../../text/fences.ts";
 import { depthOf, indentOf, isBlank, type Lines, reindent } from "../lines.ts";
 import { DIVIDERS, opensJson } from "./forms.ts";
 
@@ -11,7 +12,7 @@ export interface Fenced {
   closed: boolean;
 }
 
-interface FenceListener {
+interface BlockListener {
   prose(line: string): void;
   block(block: Fenced): void;
   /** Whether a block that opens now is a Markdown document, which may hold bare fences of its own. */
@@ -31,19 +32,18 @@ interface Open {
   inSearch: boolean;
 }
 
-const FENCE = /^(\s*)(`{3,}(?=[^`]*$)|~{3,}(?!~))(.*)$/s;
 /** A fence that opens at the end of a sentence or of a list's bullet. */
 const LATE_FENCE = /^((?:(?!```).)+)(```[\w+-]+)\s*$/;
 const DIFF_LINE = /^([ +\-\\]|@@|diff |index |(new|deleted) file|rename |similarity |$)/;
 
 /** Splits a reply into prose and blocks, a line at a time, so that a stream costs no more than the whole. */
-export class FenceScanner {
+export class BlockReader {
   private open?: Open;
   /** Lines from a bare fence onwards, until it is known whether that fence closed a document. */
   private held: string[] = [];
-  private readonly listener: FenceListener;
+  private readonly listener: BlockListener;
 
-  constructor(listener: FenceListener) {
+  constructor(listener: BlockListener) {
     this.listener = listener;
   }
 
@@ -68,7 +68,7 @@ export class FenceScanner {
   }
 
   private outside(line: string): void {
-    const late = line.length < 500 && line.includes("```") && !FENCE.test(line) ? LATE_FENCE.exec(line) : null;
+    const late = line.length < 500 && line.includes("```") && !fenceOn(line) ? LATE_FENCE.exec(line) : null;
     if (late?.[1] && late[2]) this.listener.prose(late[1].trimEnd());
     const opener = openerOf(late?.[2] ?? line);
     if (!opener) {
@@ -81,7 +81,7 @@ export class FenceScanner {
   }
 
   private inBare(open: Open, line: string): void {
-    const notAfterAll = open.style === "diff" ? !DIFF_LINE.test(line) : open.style === "json" && FENCE.test(line);
+    const notAfterAll = open.style === "diff" ? !DIFF_LINE.test(line) : open.style === "json" && fenceOn(line);
     if (notAfterAll) {
       this.close(open, true);
       this.push(line);
@@ -138,8 +138,8 @@ export class FenceScanner {
 }
 
 function openerOf(line: string): Pick<Open, "style" | "info" | "mark"> | undefined {
-  const [, , mark, info = ""] = FENCE.exec(line) ?? [];
-  if (mark) return { style: "fence", mark, info: info.trim() };
+  const fence = fenceOn(line);
+  if (fence) return { style: "fence", ...fence };
   const tag = /^\[(PYTHON|JAVASCRIPT|TYPESCRIPT|GO|RUST|JAVA|CODE)\]$/.exec(line.trim())?.[1];
   if (tag) return { style: "tag", mark: `[/${tag}]`, info: tag === "CODE" ? "" : tag.toLowerCase() };
   if (DIVIDERS.start.test(line)) return { style: "search", mark: "", info: "" };
@@ -150,7 +150,7 @@ function openerOf(line: string): Pick<Open, "style" | "info" | "mark"> | undefin
 
 /** The info of a fence that could close this block or nest in it. A diff's context line is neither. */
 function rivalFence(open: Open, line: string): string | undefined {
-  const [, , mark, info = ""] = FENCE.exec(line) ?? [];
+  const { mark, info } = fenceOn(line) ?? {};
   const slack = open.document || /^(diff|patch)/.test(open.info) ? 0 : 3;
-  return mark?.startsWith(open.mark) && depthOf(line) <= open.indent.length + slack ? info.trim() : undefined;
+  return mark?.startsWith(open.mark) && depthOf(line) <= open.indent.length + slack ? info : undefined;
 }

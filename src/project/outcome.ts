@@ -1,0 +1,53 @@
+import type { DiffStat } from "./diff.ts";
+import type { Evidence, FileRef, Plan, Review, Trial } from "./schema.ts";
+import type { Dispute } from "./step.ts";
+
+/** The Tester's work: all of its files as they now stand, and the tests among them that prove nothing. */
+export interface WrittenTests {
+  prose: string;
+  files: FileRef[];
+  vacuous: string[];
+  /** The manager's tests that it deleted, and the diff of those that it edited or deleted just now. */
+  deleted?: string[];
+  diff?: string;
+}
+
+/** What a step returns. Only `decide` turns it into a change. */
+export type Outcome =
+  | { kind: "prepared"; brief: string; files: FileRef[] }
+  | { kind: "planned"; plan: Omit<Plan, "revision">; setAside: string[] }
+  | { kind: "folded"; text: string; notes: number[] }
+  | { kind: "rethought"; approach: string }
+  | { kind: "proposed"; title: string; steps: string }
+  /** `added` are the new tests that a round of `evolve` may bring. */
+  | { kind: "coded"; prose: string; files: FileRef[]; stat: DiffStat; disputes: Dispute[]; added?: FileRef[] }
+  | { kind: "amended"; tests: WrittenTests }
+  | {
+      kind: "tested";
+      evidence: Evidence;
+      log: FileRef | undefined;
+      retried: Trial[];
+      run?: { ms?: number; rewritten: string[] };
+    }
+  | { kind: "reviewed"; review: Review }
+  | { kind: "ruled"; rulings: (Dispute & { wrong: boolean })[] }
+  | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat }
+  | { kind: "needsApproval"; packages: string[] }
+  /** The last round that `evolve` kept has turned out wrong after all. */
+  | { kind: "recanted"; reason: string }
+  /** A persona spoke, and changed nothing. */
+  | { kind: "answered"; text: string; disputes?: Dispute[] }
+  /** The bot has something to show, and changed nothing. */
+  | { kind: "shown"; text: string; files: FileRef[] }
+  /** `badReply` means that another try may well go better. */
+  | { kind: "failed"; reason: string; badReply: boolean };
+
+export type OutcomeOf<Kind extends Outcome["kind"]> = Extract<Outcome, { kind: Kind }>;
+
+export interface StepResult {
+  outcome: Outcome;
+  /** Warnings that came up on the way. */
+  notices: string[];
+  /** Tests that were written beside the Coder's attempt, and are kept however that went. */
+  tests?: WrittenTests;
+}
