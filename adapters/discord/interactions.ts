@@ -20,7 +20,7 @@ import { openThread } from "./threads.ts";
 const CHOICES_LIMIT = 25;
 const CHOICE_LENGTH = 100;
 
-type Sender = Pick<Incoming, "person" | "place">;
+type Caller = Pick<Incoming, "person" | "place">;
 type Content = Pick<Incoming, "input" | "attachments">;
 
 /** Acknowledges at once, and returns the rest of the work, which may have to wait for its turn. */
@@ -75,7 +75,7 @@ export async function autocomplete(
   });
 }
 
-function senderOf({ client }: Bot, { guild_id, channel, member }: APIInteraction): Sender | undefined {
+function senderOf({ client }: Bot, { guild_id, channel, member }: APIInteraction): Caller | undefined {
   if (!guild_id || !channel || !member) return undefined;
   const parentId = "parent_id" in channel ? channel.parent_id : undefined;
   return {

@@ -140,13 +140,11 @@ export class Dispatcher implements Inboxes {
     else this.rounds.schedule(notice.project);
   }
 
-  /** One round: inbox, outbox, rest. An event is consumed as it is submitted, so only a repeat starts at the inbox. */
+  /** Empties the outbox and comes to rest, again and again until that holds. */
   private attend(id: string): Promise<void> {
     const { signal } = this.closing;
     const failed = (error: unknown) => this.complain(id, error) ?? false;
-    let repeats = 0;
     const round = async () => {
-      if (repeats++ > 0) await this.mutex.run(id, () => consume(this.core, id)).catch(failed);
       this.obstacles.delete(id);
       const obstacle = await this.outbox.empty(id, signal);
       if (obstacle !== undefined) {
@@ -158,13 +156,16 @@ export class Dispatcher implements Inboxes {
     return untilDone(round, { signal, unref: false });
   }
 
-  /** Unmarks a project that has nothing left to do. False if events were left in its inbox. */
+  /** Unmarks a project that has nothing left to do. False if a crash or a fault had left events in its inbox. */
   private async rest(id: string): Promise<boolean> {
     const { projects } = this.core;
     try {
       const head = await projects.records.get(keys.head(id));
       if (head && !head.deleted) {
-        if ((await projects.inbox(id).pending(head.consumed)).length > 0) return false;
+        if ((await projects.inbox(id).pending(head.consumed)).length > 0) {
+          await consume(this.core, id);
+          return false;
+        }
         if (runningStep(head) || (head.outbox.length > 0 && !this.obstacles.has(id))) return true;
         await projects.contents(id).dropDelivered();
       } else {

@@ -2,6 +2,7 @@ import { Refusal } from "../errors.ts";
 import { FileTree } from "../files/file-tree.ts";
 import { modesOf, toBytes, toText } from "../files/files.ts";
 import { requireVersion } from "../project/rules/turn.ts";
+import { deliveredFiles } from "../project/tree.ts";
 import type { Sandbox, SandboxResult } from "../sandbox/sandbox.ts";
 import { BadReply, type Question, type StepContext } from "../steps/context.ts";
 import { shorten } from "../text/markdown.ts";
@@ -55,7 +56,8 @@ export class Builds {
   }
 
   private async build(context: StepContext): Promise<FileTree> {
-    const { fingerprint, files } = requireVersion(context.head);
+    // A source whose name looks like a test's is locked with the tests, and still part of the build.
+    const [{ fingerprint }, files] = [requireVersion(context.head), deliveredFiles(context.head)];
     if (this.latest?.fingerprint === fingerprint) return this.latest.files;
     const sources = FileTree.of(await context.contents.read(files), modesOf(files));
     // Types are for the test command to check.

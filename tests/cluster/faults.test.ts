@@ -83,7 +83,7 @@ test("PostgreSQL crashes twice under load, and no turn, reply or token is lost",
   await postgres.restart(async () => {
     for (const thread of threads.slice(6)) await stage.say("!auto", { thread });
   });
-  await until(async () => (await cluster.records("p:%:head")).every(({ verdict }) => verdict === "UNVERIFIED"));
+  await until(async () => (await cluster.records("p:%:head")).every(({ verdict }) => verdict?.is === "UNVERIFIED"));
   await cluster.quiet();
 
   const once = ["plan_v1.md", "script_v1.py", "comments_v1.txt"];

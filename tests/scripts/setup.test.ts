@@ -44,7 +44,7 @@ test("start tries apt once, carries on without the packages, builds, and is then
   expect(setup("start")).toMatchObject({
     status: 0,
     stdout: "",
-    stderr: expect.stringContaining("apt install bubblewrap"),
+    stderr: expect.stringMatching(/apt install .*bubblewrap/),
   });
   expect(calls()).toMatch(/install --yes .*bubblewrap/);
   expect(statSync(path("dist/src/cli/main.js")).mode & 0o111).toBe(0o111);

@@ -109,7 +109,9 @@ test("erasing leaves no chunk, in the store or in memory", async () => {
 test("a large head of format 1 is read whole, and shrinks when it is next written", async () => {
   const { store, records } = await setUp();
   await records.erase(projectPrefix("a"));
-  await store.set(HEAD.key, { format: 1, data: largeHead() });
+  const { unseen, rounds, version, ...same } = largeHead();
+  const data = { ...same, feedback: [], askedPackages: [], version: { ...version, origin: "upload", planRevision: 0 } };
+  await store.set(HEAD.key, { format: 1, data });
   await records.update(HEAD, (head) => head);
   expect(JSON.stringify(await store.get(HEAD.key)).length).toBeLessThan(2_000);
   expect(await new Records(store).get(HEAD)).toEqual(largeHead());

@@ -4,11 +4,11 @@ import { h, messageOf, toast, update } from "./dom.js";
 import { figure, standing, toneOf } from "./labels.js";
 import { output, planEntry, versionEntry } from "./timeline.js";
 
-/** @import { Action, ProjectView } from "../views.ts" */
+/** @import { PageAction, ProjectView } from "../views.ts" */
 /** @import { Part } from "./dom.js" */
 
 const PHASES = ["planning", "coding", "reviewing", "done"];
-/** @type {Record<Action, string>} */
+/** @type {Record<PageAction, string>} */
 const ACTION_LABELS = { stop: "Stop", auto: "Try again", allow: "Install", deny: "Do without" };
 
 const charts = h("section", "charts");
@@ -73,7 +73,7 @@ function heading(project) {
 
 /**
  * @param {string} id
- * @param {Action} action
+ * @param {PageAction} action
  */
 function actionButton(id, action) {
   const button = h("button", action === "stop" ? "danger" : "", ACTION_LABELS[action]);

@@ -23,7 +23,7 @@ const PROBLEMS = [problem("double", "2 * x", [6, -8434]), problem("magnitude", "
 function play({ system, user }) {
   const code = user.includes("magnitude") ? "def magnitude(x):\n    return x" : "def double(x):\n    return x + x";
   const persona = /Planner|Coder|Reviewer/.exec(system)?.[0];
-  const text = { Planner: PLAN.replace("script.py", "solution.py"), Reviewer: APPROVAL }[persona];
+  const text = { Planner: PLAN.replace("script.py", "solution.py"), Reviewer: APPROVAL({ user }) }[persona];
   return { text: text ?? file("solution.py", code), usage: { prompt: 90, completion: 10 } };
 }
 

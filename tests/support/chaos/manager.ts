@@ -30,7 +30,7 @@ const slowly = (text: string) => ({ text, chunkDelayMs: 40 });
 export const TEAM: Script = {
   planner: ({ user }) => slowly(planText(/job-\d+/.exec(user)?.[0] ?? "", revisionIn(user, "edition") + 1)),
   coder: ({ user }) => slowly(file("script.py", codeText(revisionIn(user, "# revision") + 1))),
-  reviewer: ({ user }) => slowly(revisionIn(user, "# revision") >= 3 ? APPROVAL : objection()),
+  reviewer: (asked) => slowly((revisionIn(asked.user, "# revision") >= 3 ? APPROVAL : objection())(asked)),
 };
 
 export const SURRENDER = "so I gave it up";

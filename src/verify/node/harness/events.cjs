@@ -54,7 +54,7 @@ function callers() {
 
 /** Takes the harness out of the environment, so that the tests and what they start run as they would anywhere. */
 function withdraw() {
-  const options = process.env.NODE_OPTIONS?.replace(/--require[ =]("[^"]*|\S*)\/node\/hook\.cjs"? ?/, "");
+  const options = process.env.NODE_OPTIONS?.replace(/--require[ =]("[^"]*|\S*)\/harness\/hook\.cjs"? ?/, "");
   for (const name of ["EVENTS", "SCRIPT_STEP", "npm_config_script_shell", "NODE_OPTIONS"]) delete process.env[name];
   if (options?.trim()) process.env.NODE_OPTIONS = options;
 }
