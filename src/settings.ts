@@ -74,6 +74,7 @@ export const SettingsSchema = z.object({
   THREADSMITH_CANDIDATES: whole(1, 8).default(1),
   THREADSMITH_TESTER: flag.default(true),
   THREADSMITH_REVIEWER: flag.default(true),
+  THREADSMITH_PLANTED_FAULTS: whole(0, 50).default(12),
 
   THREADSMITH_SANDBOX: oneOf("auto", "bwrap", "docker", "podman", "host", "off").default("auto"),
   THREADSMITH_SANDBOX_BASE_IMAGE: text,

@@ -4,6 +4,7 @@ import { SetupError } from "../errors.ts";
 import { modesOf } from "../files/files.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import { testTally } from "../project/messages/evidence.ts";
+import { figuresOf } from "../project/messages/verdict.ts";
 import { baselineFiles, changedFiles, deliveredFiles, overlay, pathsOf } from "../project/tree.ts";
 import { readPaths } from "../transfer/upload.ts";
 import { type App, withApp } from "./app.ts";
@@ -70,7 +71,7 @@ async function deliver({ core }: App, head: Head, out?: OutFolder, json?: boolea
     project: head.name,
     verdict: (head.phase === "done" && head.verdict?.is) || "BLOCKED",
     version: head.version?.number ?? 0,
-    tests: { passed: evidence?.passed.length ?? 0, failed: evidence?.failed.length ?? 0 },
+    ...figuresOf(head),
     tokens: await core.ledger.spent(head.id),
     elsewhere,
   };

@@ -52,6 +52,7 @@ export function createToolbox(settings: Settings, log: Log, warn = log.warn): To
     runSeconds: { byHand: settings.THREADSMITH_RUN_SECONDS, most: settings.THREADSMITH_MAX_RUN_SECONDS },
     candidates: settings.THREADSMITH_CANDIDATES,
     withTester: settings.THREADSMITH_TESTER,
+    plantedFaults: settings.THREADSMITH_PLANTED_FAULTS,
     withReviewer: settings.THREADSMITH_REVIEWER,
     reviewerSeesImages: settings.THREADSMITH_IMAGES,
     async recipe(name) {
@@ -81,6 +82,7 @@ function lazyVerifier(settings: Settings, open: Toolbox["sandbox"], cache: Cache
   return {
     obstacle: async (entry) => (await verifier()).obstacle(entry),
     test: (job, signal) => cache.during(async () => (await verifier()).test(widened(job), signal)),
+    prove: (job, signal) => cache.during(async () => (await verifier()).prove(widened(job), signal)),
     run: (job, signal) => cache.during(async () => (await verifier()).run(widened(job), signal)),
     relock: (program, signal) => cache.during(async () => (await verifier()).relock(program, signal)),
   };

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import type { Place } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
 import { readPlan } from "../personas/read-plan.ts";
-import { readReview, summarise } from "../personas/read-review.ts";
+import { forTheThread, readReview, summarise } from "../personas/read-review.ts";
 import { idsToMark } from "../personas/reviewer.ts";
 import { type Head, newHead } from "../project/head.ts";
 import type { Fact, HistoryEntry } from "../project/history.ts";
@@ -115,6 +115,7 @@ function reviewOf(text: string, ids: string[], version: Version, archived: Archi
     text,
     caveats: [],
     summary: summarise(read),
+    ...forTheThread(read),
     comments: read.comments.length || Number(stated === undefined && text.trim() !== ""),
   };
 }

@@ -99,7 +99,7 @@ function taskOf(head: Head, step: StepOf<"code">, view: CoderView, managerSpoke:
   const isFirstGo = head.unseen.plan;
   const faults = [
     isFirstGo && "implement the plan",
-    managerSpoke && "do what the manager says",
+    managerSpoke && "do what the manager says, even where that outdates a test",
     evidence && showsFaults(evidence) && "mend what the test report shows",
     reviewToAddress(head) && "address the Reviewer's comments",
   ];
@@ -112,6 +112,12 @@ export function readDisputes(prose: string): Dispute[] {
     const [test = "", ...reason] = value.split(/(,|\s[-–—]\s|:\s)/);
     return { test: test.replaceAll("`", "").trim(), reason: reason.slice(1).join("").trim() };
   });
+}
+
+/** The names that the Coder says it has added, and its prose without those lines. */
+export function readInterface(prose: string): { names: string[]; rest: string } {
+  const rest = prose.split("\n").filter((line) => !(keyed(line)?.key === "interface" && keyed(line)?.value));
+  return { names: valuesOf("interface", prose), rest: rest.join("\n").trim() };
 }
 
 /** The code that a persona asks to see. */

@@ -85,6 +85,18 @@ export function readPlan(reply: string, existing: string[]): Omit<Plan, "revisio
   return { text, entry, files: [...new Set([entry, ...files])] };
 }
 
+/** The plan with these lines at the end of its interface. */
+export function withInterface(plan: string, added: string[]): string {
+  const lines = linesOf(plan);
+  const [, end] = sectionAt(lines, "interface") ?? [];
+  if (end === undefined) return [plan, "", "## Interface", "", ...added].join("\n");
+  const at = lines.findLastIndex(({ line }, index) => index < end && line.trim() !== "") + 1;
+  return lines
+    .map(({ line }) => line)
+    .toSpliced(at, 0, ...added)
+    .join("\n");
+}
+
 /** What a plan lists under a heading, whole and word by word. */
 export function readListed(plan: string, title: string): { text: string; words: string[] } {
   const section = sectionOf(linesOf(plan), title);

@@ -1,4 +1,4 @@
-import type { Verdict } from "../project/schema.ts";
+import type { Review, Verdict } from "../project/schema.ts";
 import type { Dispute } from "../project/step.ts";
 import type { Opinion } from "../project/verdict.ts";
 import { scanFences } from "../text/fences.ts";
@@ -21,6 +21,8 @@ export interface ReadReview extends Read {
   reason: string;
   marks: Mark[];
   comments: string[];
+  /** The requirements and notes on its `TEST:` lines. */
+  weak: string[];
 }
 
 const WORST_FIRST: Mark["is"][] = ["unreadable", "unmet", "replaced", "met"];
@@ -35,6 +37,7 @@ export function readReview(reply: string, ids: string[], reviewed = ""): ReadRev
   const reason: string[] = [];
   const written: Mark[] = [];
   const comments: string[][] = [];
+  const weak: string[] = [];
   const codeHoldsVerdict = /verdict\W{0,99}pass/i.test(reviewed);
   let paragraph = reason;
 
@@ -46,6 +49,8 @@ export function readReview(reply: string, ids: string[], reviewed = ""): ReadRev
       const mayBeQuoted = codeHoldsVerdict && (index > 0 || line.startsWith("#"));
       if (!mayBeQuoted || opinionIn(value) !== "PASS") verdicts.push(opinionIn(value));
       paragraph = reason;
+    } else if (key === "test" && /^[rn]\d/.test(bare(value))) {
+      weak.push(...ids.filter((id) => bare(value).split(/\W+/).includes(id.toLowerCase())));
     } else if (mark && (comment === undefined || mark.is !== "unreadable")) {
       written.push(mark);
       paragraph = reason;
@@ -69,6 +74,7 @@ export function readReview(reply: string, ids: string[], reviewed = ""): ReadRev
       3_000,
     ),
     marks,
+    weak: [...new Set(weak)],
     comments: distinct(comments.map((comment) => comment.join("\n").trim())).slice(0, MAX_COMMENTS),
     misfit: misfitOf(opinion, marks, ids),
   };
@@ -133,6 +139,16 @@ export function writeReview(verdict: Verdict, caveats: string[], review: ReadRev
     numbered(review.comments),
   );
   return `${text}\n`;
+}
+
+/** Only what is unmet is spelled out. */
+export function forTheThread(review: ReadReview): Pick<Review, "reason" | "marks" | "findings"> {
+  const holding = review.marks.filter(({ is }) => is !== "replaced");
+  return {
+    reason: withoutVerdict(review.reason),
+    marks: holding.map(({ id, is }) => ({ id, met: is === "met" })),
+    findings: paragraphs(lines(...unmetIn(review).map(({ text }) => `❌ ${text}`)), numbered(review.comments)),
+  };
 }
 
 /** The reason, what is unmet, and the worst comments. */

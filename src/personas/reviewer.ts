@@ -1,6 +1,8 @@
 import type { TextFiles } from "../files/files.ts";
 import { type FileDiff, placesIn, unifiedDiff } from "../project/diff.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
+import { faultTally } from "../project/messages/verdict.ts";
+import { hasTesterTests } from "../project/rules/advance.ts";
 import type { Dispute } from "../project/step.ts";
 import { fileOf } from "../project/test-ids.ts";
 import { pathsOf } from "../project/tree.ts";
@@ -29,9 +31,28 @@ export function idsToMark({ plan, notes }: Pick<Head, "plan" | "notes">): string
   ];
 }
 
+/** The requirements and notes that the Tester can still be sent back to. */
+export function mayBeSentBack(head: Head): string[] {
+  const isOpen = hasTesterTests(head) && currentEvidence(head)?.faults?.survivors.length;
+  return isOpen ? idsToMark(head).filter((id) => !head.tests.sentBack?.includes(id)) : [];
+}
+
+function survivorsOf(head: Head): string | undefined {
+  const { faults } = currentEvidence(head) ?? {};
+  const listed = faults?.survivors.map(({ path, line, was, now }) => `${path}:${line}\n  is:   ${was}\n  with: ${now}`);
+  if (!faults || !listed?.length) return undefined;
+  const open = mayBeSentBack(head).join(", ");
+  return paragraphs(
+    `${faultTally(faults)}. They still pass with any one of these changes, so read these lines with care:`,
+    lines(...listed),
+    open && instructions("reviewer-weak", { open }),
+  );
+}
+
 /** Holds nothing that the Coder said about its work. */
 export function reviewBrief(head: Head, view: ReviewerView, said: string | undefined): Brief {
   const ids = idsToMark(head);
+  const isStoodBy = head.loop?.kind === "auto" && head.loop.stoodBy === head.version?.fingerprint;
   const changed = placesIn(view.diff);
   const focus = focusOn(head, head.request, head.review?.summary, said);
   return {
@@ -46,9 +67,18 @@ export function reviewBrief(head: Head, view: ReviewerView, said: string | undef
       { title: "The code", files: view.files },
       testReport(head),
       { title: "Tests that pass", text: tellingTests(head, changed) },
+      { title: "Planted faults", text: survivorsOf(head) },
+      {
+        title: "Tests that the Coder saw only once they had failed. See that it did not special-case them",
+        text: head.tests.revealed?.join("\n"),
+      },
       {
         title: `Your last comments, on version ${head.review?.version}`,
         text: head.review?.text.replace(/^(VERDICT|Note): .*\n/gm, "").trim(),
+      },
+      {
+        title: "The Coder was asked to change this code, and found no need",
+        text: isStoodBy && "Check each of your comments again, against the code and the manager's notes.",
       },
       { title: "The manager says", text: said },
     ],

@@ -14,7 +14,10 @@ export function groundwork(head: Head): Section[] {
     { title: "The manager's request", text: head.request },
     { title: "The plan", text: head.plan?.text },
     { title: "The data", text: head.brief },
-    { title: "The manager's notes, oldest first", text: listNotes(head.notes) },
+    {
+      title: "The manager's notes, oldest first. Each outranks the request, the plan and older notes",
+      text: listNotes(head.notes),
+    },
   ];
 }
 

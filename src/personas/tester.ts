@@ -55,12 +55,20 @@ function taskOf(step: StepOf<"amend"> | undefined, { toChange, isFirst }: Tester
   }
   switch (step?.cause) {
     case undefined:
-      return "Now write the tests for this plan. Give the test file alone, and not the program.";
+      return "Now write the tests for this plan. Give the two test files alone, and not the program.";
     case "plan":
       return "The plan has changed. Bring your tests in line with it.";
     case "feedback":
       return paragraphs(
-        "The manager has asked for this. Amend your tests only if it changes the required behaviour.",
+        "The Coder has just acted on what the manager said in these notes:",
+        step.about,
+        "For a new feature, add tests that use its names in the plan's interface. For a bug, add a test that shows it. Either must fail on the version before, and its name begins with the note's number. Correct any test that the notes make wrong. If no code can check what they ask for, say so after `ANSWER:`.",
+      );
+    case "weak":
+      return `Faults were planted in the program, and your tests for ${step.about} missed some. Read again what the plan says of that, and add tests with exact expected values for each of its cases and boundaries.`;
+    case "dropped":
+      return paragraphs(
+        "The manager has withdrawn these notes. Take out the tests that you wrote for them, and put back any that they changed.",
         step.about,
       );
     case "ruling":

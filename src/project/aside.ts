@@ -17,14 +17,20 @@ export function withAside(tests: Tests, reason: AsideReason, ids: string[]): Tes
   };
 }
 
-/** A test that existing work skipped is excused only while it is still skipped. */
+/**
+ * A test that existing work skipped is excused only while it is still skipped. One that an empty program passes earns
+ * nothing, but its failure counts.
+ */
 export function isAside(tests: Tests): (test: { id: string; status: string }) => boolean {
   const ids = new Set(tests.setAside);
-  return ({ id, status }) => ids.has(id) && (tests.asideBecause?.[id] !== "skipped" || status === "skipped");
+  return ({ id, status }) => {
+    const reason = tests.asideBecause?.[id];
+    return ids.has(id) && (reason === "skipped" ? status === "skipped" : reason !== "vacuous" || status !== "failed");
+  };
 }
 
 /** Whole files that are set aside. They are not run, since they may hang or take others down with them. */
 export function filesAside(tests: Tests): string[] {
-  const ids = new Set(tests.setAside.filter((id) => tests.asideBecause?.[id] !== "skipped"));
+  const ids = new Set(tests.setAside.filter((id) => (tests.asideBecause?.[id] ?? "unrelated") === "unrelated"));
   return tests.files.map(({ path }) => path).filter((path) => ids.has(path));
 }

@@ -4,7 +4,7 @@ import { Reply } from "./head.ts";
 import { FileRef, Member, StoredThread } from "./schema.ts";
 
 /** Buttons that are not commands. */
-export const Click = z.enum(["adopt", "allow", "deny", "erase", "setAside"]);
+export const Click = z.enum(["adopt", "allow", "deny", "dropNotes", "erase", "setAside"]);
 export type Click = z.infer<typeof Click>;
 
 export const Action = z.discriminatedUnion("kind", [

@@ -10,6 +10,8 @@ export interface WrittenTests {
   /** The manager's tests that it deleted, and the diff of those that it edited or deleted just now. */
   deleted?: string[];
   diff?: string;
+  /** For feedback: the tests, or whole files, that have come to fail on the version that it was about. */
+  failingBefore?: string[];
 }
 
 /** What a step returns. Only `decide` turns it into a change. */
@@ -19,8 +21,17 @@ export type Outcome =
   | { kind: "folded"; text: string; notes: number[] }
   | { kind: "rethought"; approach: string }
   | { kind: "proposed"; title: string; steps: string }
-  /** `added` are the new tests that a round of `evolve` may bring. */
-  | { kind: "coded"; prose: string; files: FileRef[]; stat: DiffStat; disputes: Dispute[]; added?: FileRef[] }
+  | {
+      kind: "coded";
+      prose: string;
+      files: FileRef[];
+      stat: DiffStat;
+      disputes: Dispute[];
+      /** The new tests that a round of `evolve` may bring. */
+      added?: FileRef[];
+      /** For feedback: the lines that it adds to the plan's interface, and the plan with them. */
+      named?: { names: string[]; plan: string };
+    }
   | { kind: "amended"; tests: WrittenTests }
   | {
       kind: "tested";
@@ -29,7 +40,8 @@ export type Outcome =
       retried: Trial[];
       run?: { ms?: number; rewritten: string[] };
     }
-  | { kind: "reviewed"; review: Review }
+  /** `evidence` now has the proof. `weak` are the requirements and notes that the Tester is to go back to. */
+  | { kind: "reviewed"; review: Review; evidence: Evidence | undefined; weak: string[] }
   | { kind: "ruled"; rulings: (Dispute & { wrong: boolean })[] }
   | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat }
   | { kind: "needsApproval"; packages: string[] }

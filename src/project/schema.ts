@@ -47,7 +47,14 @@ export const Said = z.object({ text: z.string(), author: z.string().optional() }
 export type Said = z.infer<typeof Said>;
 
 /** A reply that led to a change, with the version that it was about. */
-export const Note = Said.extend({ number: z.number(), version: z.number().optional() });
+export const Note = Said.extend({
+  number: z.number(),
+  version: z.number().optional(),
+  /** The lines that it added to the plan's interface. */
+  names: z.array(z.string()).optional(),
+  /** Once the Tester has had its turn: the tests, or whole files, that came to fail on that version. */
+  failingBefore: z.array(z.string()).optional(),
+});
 export type Note = z.infer<typeof Note>;
 
 export const Version = z.object({
@@ -77,6 +84,12 @@ export const Tests = z.object({
   asideBecause: z.record(z.string(), AsideReason).optional(),
   /** Tests that the Reviewer has ruled on, which it does only once. */
   ruled: z.array(z.string()),
+  /** Held files that the Coder now sees, since one of their tests has failed. */
+  revealed: z.array(z.string()).optional(),
+  /** The requirements and notes that the Reviewer has sent the Tester back to, which it does only once. */
+  sentBack: z.array(z.string()).optional(),
+  /** The tests, or whole files, that fail on the version that the plan was approved on. */
+  failingBefore: z.array(z.string()).optional(),
   /** Whether the Tester is still to write its first tests. */
   wanted: z.boolean(),
   /** What the baseline's own run showed. */
@@ -126,6 +139,13 @@ export const Evidence = z.object({
   remedy: z.string().optional(),
   /** Tests that failed, and passed when run again. They count as passed. */
   flaky: z.array(z.string()).optional(),
+  /** What the planted faults showed, once the tests have passed and stood up to the control run. */
+  faults: z
+    .object({
+      caught: z.number(),
+      survivors: z.array(z.object({ path: z.string(), line: z.number(), was: z.string(), now: z.string() })),
+    })
+    .optional(),
   /** For existing work, all that differs from the baseline: the diff's hash, and its first lines. */
   diff: z.object({ hash: z.string(), excerpt: z.string() }).optional(),
   /** Pictures of the program, and the report that a recipe has it write. */
@@ -145,6 +165,10 @@ export const Review = z.object({
   /** The little that `auto` passes on. */
   summary: z.string(),
   comments: z.number(),
+  /** What the thread is told: why, which requirements and notes it marked and found met, and what is wrong. */
+  reason: z.string().default(""),
+  marks: z.array(z.object({ id: z.string(), met: z.boolean() })).default([]),
+  findings: z.string().default(""),
 });
 export type Review = z.infer<typeof Review>;
 

@@ -16,9 +16,11 @@ export const Step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("code"), replies, afresh: z.boolean().optional() }),
   z.object({
     kind: z.literal("amend"),
-    cause: z.enum(["feedback", "plan", "ruling", "asked"]),
-    /** The feedback, or the rulings. */
+    cause: z.enum(["feedback", "plan", "ruling", "asked", "weak", "dropped"]),
+    /** The feedback, the rulings, the requirements whose tests are weak, or the notes that were dropped. */
     about: z.string().optional(),
+    /** The numbers of the notes that the feedback became. */
+    notes: z.array(z.number()).optional(),
     replies,
   }),
   z.object({ kind: z.literal("test") }),

@@ -3,6 +3,9 @@ import { fileOf, vanished } from "./test-ids.ts";
 
 export type Opinion = "PASS" | "PARTIAL" | "FAIL";
 
+/** One or two planted faults may well leave the program's meaning as it was. */
+const FEWEST_TELLING_FAULTS = 3;
+
 /** Whether running it showed something wrong. A skipped test is not a passed one. */
 export function showsFaults(evidence: Evidence): boolean {
   return evidence.problem !== undefined || evidence.failed.length > 0 || evidence.skipped.length > 0;
@@ -16,6 +19,7 @@ export function provesPass(evidence: Evidence | undefined): boolean {
 export function judge(
   { opinion, unmet, misfit }: { opinion?: Opinion; unmet: number; misfit?: string },
   evidence: Evidence | undefined,
+  isAsUploaded: boolean,
 ): { verdict: Review["verdict"]; because?: string } {
   if (misfit || !opinion) return { verdict: "PARTIAL", because: `The review did not fit its form. ${misfit}` };
   if (opinion !== "PASS") return { verdict: opinion };
@@ -26,6 +30,14 @@ export function judge(
     return { verdict: "PARTIAL", because: "The Reviewer approves, but calls a requirement or a note unmet." };
   }
   if (!provesPass(evidence)) return { verdict: "UNVERIFIED", because: "The Reviewer approves, but no test ran." };
+  if (isAsUploaded)
+    return { verdict: "UNVERIFIED", because: "The Reviewer approves, but the code is as you gave it, unchanged." };
+  if (evidence?.faults?.caught === 0 && evidence.faults.survivors.length >= FEWEST_TELLING_FAULTS) {
+    return {
+      verdict: "UNVERIFIED",
+      because: "The Reviewer approves, but the tests caught none of the planted faults.",
+    };
+  }
   return { verdict: "PASS" };
 }
 

@@ -1,32 +1,74 @@
 import { textFiles } from "../files/files.ts";
 import { testerBrief } from "../personas/tester.ts";
 import { unifiedDiff } from "../project/diff.ts";
+import type { Head } from "../project/head.ts";
 import type { Outcome, WrittenTests } from "../project/outcome.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
-import { baselineFiles, deliveredFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
+import { fileOf } from "../project/test-ids.ts";
+import { baselineFiles, changedFiles, deliveredFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
+import { paragraphs } from "../text/markdown.ts";
 import { emptyProgram, isManifest, isTestFile, testFileFor } from "../verify/conventions.ts";
 import { baselineOf, locksOf } from "./baseline.ts";
 import { diffBetween, saveChanges } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
+import { examine } from "./examine.ts";
 import { readTexts } from "./reading.ts";
 import { explainForbidden, writeFiles } from "./write-files.ts";
 
 type Progress = Pick<WrittenTests, "files" | "deleted">;
 
 export async function amend(context: StepContext, step: StepOf<"amend">): Promise<Outcome> {
-  return { kind: "amended", tests: await writeTests(context, step) };
+  const files = context.head.tests.files.filter((file) => file.owner === "tester");
+  // Nobody has called on the Tester, so it begins only where it would for a plan.
+  const isUnwanted = step.cause === "feedback" && files.length === 0 && !(await writesUnasked(context));
+  return { kind: "amended", tests: isUnwanted ? { prose: "", files, vacuous: [] } : await writeTests(context, step) };
 }
 
-/** The Tester's turn. Tests that pass against an empty program are sent back once, and then do not count. */
+export async function writesUnasked({ head, withTester, verifier }: StepContext): Promise<boolean> {
+  return withTester && !(await verifier.obstacle(entryOf(head)));
+}
+
+/** The Tester's turn. Tests that prove nothing are sent back once. */
 export async function writeTests(context: StepContext, step?: StepOf<"amend">): Promise<WrittenTests> {
   const files = context.head.tests.files.filter((file) => file.owner === "tester");
   const first = await draftTests(context, step, { files });
-  if (first.vacuous.length === 0) return withDiff(context, first);
-  const remark = `These tests pass against an empty program, so they prove nothing: ${first.vacuous.join(", ")}. Make each depend on the program, or remove it.`;
+  const remark = complaintAbout(first, context.head);
+  if (!remark) return withDiff(context, first);
   const second = await draftTests(context, step, first, remark);
   return withDiff(context, second.files === first.files ? first : second);
+}
+
+function complaintAbout({ vacuous, failingBefore }: WrittenTests, { tests }: Head): string {
+  const fresh = vacuous.filter((id) => !tests.setAside.includes(id));
+  return paragraphs(
+    fresh.length > 0 &&
+      `These tests pass against an empty program, so they prove nothing: ${fresh.join(", ")}. Make each depend on the program. Keep one as it is only if it guards against something that the program must not do.`,
+    failingBefore?.length === 0 &&
+      "The version that the manager wrote about passes your tests too, so none shows the change. Add one that fails without it.",
+  );
+}
+
+/** The Tester's tests that fail on the version that some notes were about, and had not before. */
+async function failingBefore(
+  context: StepContext,
+  numbers: number[],
+  written: FileRef[],
+): Promise<string[] | undefined> {
+  const { head, contents } = context;
+  const about = head.notes.find(({ number }) => numbers.includes(number))?.version;
+  const version = about === undefined ? undefined : await contents.version(head.history, about);
+  const tests = { ...head.tests, files: overlay(head.tests.files, written) };
+  const examined = version && (await examine(context, version, tests, false));
+  if (!examined || "packages" in examined || examined.evidence.obstacle) return undefined;
+  const already = head.trials.find((trial) => trial.version === about)?.failed ?? [];
+  const failed = examined.evidence.failed.map(({ id }) => id).filter((id) => !already.includes(id));
+  const changed = pathsOf(changedFiles(head.tests.files, written));
+  // Where the tests need a name that it lacks, it may not even compile.
+  return examined.evidence.problem && examined.evidence.passed.length === 0
+    ? changed
+    : failed.filter((id) => changed.includes(fileOf(id)));
 }
 
 /** What the manager brought, less the code of a later upload, which is mostly the Coder's work. */
@@ -88,7 +130,11 @@ async function draftTests(
   // An empty program cannot stand in for a package that needs its install and its build.
   const fresh =
     baseline.paths.some(isManifest) && head.existingWork ? [] : files.filter(({ path }) => !baseline.has(path));
-  return { prose, files, deleted: [...deleted, ...gone], vacuous: await passingWithoutProgram(context, fresh) };
+  const [vacuous, failing] = await Promise.all([
+    passingWithoutProgram(context, fresh),
+    step?.notes && failingBefore(context, step.notes, files),
+  ]);
+  return { prose, files, deleted: [...deleted, ...gone], vacuous, failingBefore: failing };
 }
 
 /** Adds what this turn did to the manager's own tests. */

@@ -1,21 +1,23 @@
 import { Texts } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
-import { coderBrief, readDisputes } from "../personas/coder.ts";
+import { coderBrief, readDisputes, readInterface } from "../personas/coder.ts";
 import { withAside } from "../project/aside.ts";
 import { type Head, roundOf } from "../project/head.ts";
+import { withoutHeld } from "../project/held.ts";
 import type { Locks } from "../project/locks/locks.ts";
 import type { Outcome, OutcomeOf } from "../project/outcome.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
 import { baselineFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { isLockFile, isManifest, isTestFile } from "../verify/conventions.ts";
-import { writeTests } from "./amend.ts";
+import { writesUnasked, writeTests } from "./amend.ts";
 import { baselineOf, locksOf, programOf } from "./baseline.ts";
 import { race } from "./candidates.ts";
 import { diffStat, saveChanges } from "./changes.ts";
 import type { StepContext, Voice } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
+import { nameFeature } from "./naming.ts";
 import { readTexts } from "./reading.ts";
 import { explainForbidden, type Written, writeFiles } from "./write-files.ts";
 
@@ -36,9 +38,9 @@ export async function code(context: StepContext, step: StepOf<"code">, write = w
 
 /** The locked tests, once the Tester has added its first ones if it is to. The Coder's work never fails with it. */
 async function testsBeside(context: StepContext): Promise<Tests> {
-  const { head, verifier } = context;
+  const { head } = context;
   try {
-    if (!head.tests.wanted || !context.withTester || (await verifier.obstacle(entryOf(head)))) return head.tests;
+    if (!head.tests.wanted || !(await writesUnasked(context))) return head.tests;
     const written = await writeTests({ ...context, show: () => undefined });
     context.keepTests(written);
     if (written.files.length === 0) context.notice("The Tester wrote no tests. `tester: ...` asks it again.");
@@ -101,10 +103,12 @@ async function change(
     locksOf(context),
     context.recipe(head.recipe),
   ]);
-  const { prose, changes, forbidden } = await write({
-    head,
+  const known = withoutHeld(head);
+  const files = await readTexts(context, overlay(head.inputs, base, known.tests.files));
+  const { changes, forbidden, ...written } = await write({
+    head: known,
     step,
-    files: await readTexts(context, overlay(head.inputs, base, head.tests.files)),
+    files,
     locks,
     open: pathsOf(base.length > 3 ? base : base.filter(({ path }) => !locks.refusal("coder", path))),
     conventions: conventionsIn(baseline),
@@ -113,7 +117,9 @@ async function change(
   if (forbidden.length > 0) {
     context.notice(`The Coder's change was refused in part. ${explainForbidden(forbidden)}`);
   }
+  const { names, rest: prose } = readInterface(written.prose);
   const disputes = readDisputes(prose);
+  const isAskedFor = step.replies !== undefined || head.unseen.feedback.length > 0;
   if (!changes) return { kind: "answered", text: prose, disputes };
   if (changes.size === 0 && base === head.version?.files) {
     return {
@@ -130,6 +136,7 @@ async function change(
     prose,
     disputes,
     files: added.length > 0 ? all.filter((file) => !added.includes(file)) : all,
+    named: isAskedFor && head.plan ? await nameFeature(head.plan.text, names, files, changes) : undefined,
     added: added.map((file) => ({ ...file, owner: "tester" })),
     stat: await diffStat(context, head.version?.files ?? [], all),
   };

@@ -62,6 +62,8 @@ export interface Tools {
   withTester: boolean;
   withReviewer: boolean;
   reviewerSeesImages: boolean;
+  /** How many to plant at most. */
+  plantedFaults: number;
 }
 
 /** All that a step can reach. It can store files, but only the engine can make them part of the project. */

@@ -4,7 +4,7 @@ import { USUAL_RUN_SECONDS } from "../files/limits.ts";
 import { stemOf } from "../files/paths.ts";
 import { filesAside, isAside } from "../project/aside.ts";
 import type { Head } from "../project/head.ts";
-import type { Evidence, Tests, Version } from "../project/schema.ts";
+import type { Evidence, FileRef, Tests, Version } from "../project/schema.ts";
 import { fileOf, isNamedIn, isSpelledOut, vanished } from "../project/test-ids.ts";
 import { holdsTests } from "../verify/conventions.ts";
 import type { NotRun, TestCase, TestJob, TestRun } from "../verify/verifier.ts";
@@ -97,6 +97,25 @@ function goneFrom(cases: TestCase[], { plan, phase }: Head, tests: Tests, baseli
     .map((id) => ({ id, file: fileOf(id), status: "failed", failure }));
 }
 
+/** The job of running some files against the locked tests, and what was undone in them first. */
+export async function testJobOf(context: StepContext, files: FileRef[], tests: Tests, photograph: boolean) {
+  const { head } = context;
+  const [program, locks] = await Promise.all([programOf(context, files, tests), locksOf(context, tests)]);
+  const { files: enforced, undone } = locks.enforce(program.files, program.entry ?? "");
+  const job: TestJob = {
+    ...program,
+    ...timeLimits(context, tests),
+    files: enforced.without(filesAside(tests)),
+    locked: locks.paths,
+    command: commandsOf(context, tests).command,
+    required: requiredOf(head, tests),
+    unlocked: head.phase === "planning" ? [] : head.plan?.testsToChange,
+    nodeModules: head.repository?.local?.nodeModules,
+    photograph,
+  };
+  return { job, undone };
+}
+
 /** Runs some files against the locked tests. */
 export async function examine(
   context: StepContext,
@@ -105,26 +124,14 @@ export async function examine(
   photograph: boolean,
 ): Promise<Examined | { packages: string[] }> {
   const { head } = context;
-  const [program, locks] = await Promise.all([programOf(context, files, tests), locksOf(context, tests)]);
-  const { files: enforced, undone } = locks.enforce(program.files, program.entry ?? "");
-  const leftOut = filesAside(tests);
-  const result = await runPastHangs(context, {
-    ...program,
-    ...timeLimits(context, tests),
-    files: enforced.without(leftOut),
-    locked: locks.paths,
-    command: commandsOf(context, tests).command,
-    required: requiredOf(head, tests),
-    unlocked: head.phase === "planning" ? [] : head.plan?.testsToChange,
-    nodeModules: head.repository?.local?.nodeModules,
-    photograph,
-  });
+  const { job, undone } = await testJobOf(context, files, tests, photograph);
+  const result = await runPastHangs(context, job);
   if (result.kind === "needsApproval") return { packages: result.packages };
 
   const { cases: reported, problem, ...run }: Omit<TestRun, "kind"> = result.kind === "tested" ? result : NOTHING;
   const isManagers = files.every(({ owner }) => owner === "manager");
   const isComparable = result.kind === "tested" && !problem && !isManagers;
-  const cases = [...reported, ...(isComparable ? goneFrom(reported, head, tests, program.baseline) : [])];
+  const cases = [...reported, ...(isComparable ? goneFrom(reported, head, tests, job.baseline) : [])];
   const doubts = doubtsAbout({ cases, problem, rewritten: isManagers ? [] : run.rewritten }, undone, tests);
   const isSetAside = isAside(tests);
   const counted = (status: TestCase["status"]) => cases.filter((test) => test.status === status && !isSetAside(test));
@@ -135,7 +142,7 @@ export async function examine(
     passed: counted("passed").map(({ id }) => id),
     failed: counted("failed").map(({ id, file, failure }) => ({ id, file, failure })),
     skipped: counted("skipped").map(({ id }) => id),
-    setAside: [...leftOut, ...cases.filter(isSetAside).map(({ id }) => id)],
+    setAside: [...filesAside(tests), ...cases.filter(isSetAside).map(({ id }) => id)],
     problem: [problem, ...doubts].filter(Boolean).join("\n") || undefined,
     outputs: [],
   };

@@ -1,5 +1,6 @@
 import { answerIn, type Read } from "../personas/form.ts";
 import {
+  forTheThread,
   hasVerdict,
   MAX_COMMENTS,
   type ReadReview,
@@ -10,7 +11,8 @@ import {
   withoutVerdict,
   writeReview,
 } from "../personas/read-review.ts";
-import { idsToMark, reviewBrief, rulingBrief } from "../personas/reviewer.ts";
+import { idsToMark, mayBeSentBack, reviewBrief, rulingBrief } from "../personas/reviewer.ts";
+import { isAsUploaded } from "../project/coverage.ts";
 import { unifiedDiff } from "../project/diff.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import type { Outcome } from "../project/outcome.ts";
@@ -18,11 +20,12 @@ import { requireVersion } from "../project/rules/turn.ts";
 import type { StepOf } from "../project/step.ts";
 import { wordsOf } from "../project/step.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
-import { judge, provesPass } from "../project/verdict.ts";
+import { judge, provesPass, showsFaults } from "../project/verdict.ts";
 import { block, shorten, some } from "../text/markdown.ts";
 import { diffBetween } from "./changes.ts";
 import { IMAGE_TOKENS, type StepContext } from "./context.ts";
 import { promptFor } from "./conventions.ts";
+import { prove } from "./prove.ts";
 import { readTexts } from "./reading.ts";
 import { inForm, speak } from "./speak.ts";
 
@@ -32,12 +35,22 @@ const HTTP_CLIENT =
 const REMOTE_ADDRESS = /https?:\/\/(?!localhost|127\.0\.0\.1)\w/;
 const ONE_COMMENT_TOO_MANY = new RegExp(`^${MAX_COMMENTS + 1}[.)] (?!\\W{0,20}R\\d)`, "m");
 
+/** Every way to a verdict leads through here, so this is where passing tests are put to the proof. */
 export async function review(context: StepContext, step: StepOf<"review">): Promise<Outcome> {
   const { head } = context;
-  const said = wordsOf(step);
+  const [given, said] = [currentEvidence(head), wordsOf(step)];
+  if (!given || given.faults || !provesPass(given)) return askReviewer(context, said);
+  context.show("", "trying the tests");
+  const evidence = await prove(context, given, context.plantedFaults);
+  if (showsFaults(evidence) && !said) return { kind: "tested", evidence, log: undefined, retried: [] };
+  return askReviewer({ ...context, head: { ...head, evidence } }, said);
+}
+
+async function askReviewer(context: StepContext, said: string | undefined): Promise<Outcome> {
+  const { head } = context;
   const evidence = currentEvidence(head);
   if (!context.withReviewer && head.loop && !said && provesPass(evidence)) {
-    const unread: ReadReview = { opinion: "PASS", reason: "", marks: [], comments: [] };
+    const unread: ReadReview = { opinion: "PASS", reason: "", marks: [], comments: [], weak: [] };
     return reviewed(head, unread, ["The Reviewer is switched off, so this rests on the tests alone."]);
   }
   const [files, outputs, recipe, images] = await Promise.all([
@@ -56,7 +69,7 @@ export async function review(context: StepContext, step: StepOf<"review">): Prom
   const sawDiff = diff !== "" && prompt.user.includes(block(diff, "diff"));
   const unseen = sawDiff ? [] : written.filter((path) => prompt.partial.has(path));
 
-  const read = await inForm("review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
+  const reading = await inForm("review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
     const reply = await speak(context, "reviewer", asked, { images, display: withoutVerdict, isEnough });
     const answer = answerIn(reply) ?? (hasVerdict(reply) ? undefined : reply);
     // Unasked, an answer is no review, whatever follows it.
@@ -64,10 +77,10 @@ export async function review(context: StepContext, step: StepOf<"review">): Prom
       return said ? { answer } : { ...readReview("", idsToMark(head)), reason: shorten(answer, 3_000) };
     return readReview(reply, idsToMark(head), source);
   });
-  if ("answer" in read) return { kind: "answered", text: read.answer };
+  if ("answer" in reading) return { kind: "answered", text: reading.answer };
 
   const callsWebApi = HTTP_CLIENT.test(source) && REMOTE_ADDRESS.test(source);
-  return reviewed(head, read, [
+  return reviewed(head, reading, [
     unseen.length > 0 && `The Reviewer did not see all of ${some(unseen)}.`,
     diff !== "" && !sawDiff && "The diff was too long for the Reviewer to see whole.",
     callsWebApi && "The live call to the web API is untested, since the sandbox has no network.",
@@ -77,12 +90,22 @@ export async function review(context: StepContext, step: StepOf<"review">): Prom
 function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Outcome {
   const { number: version, fingerprint } = requireVersion(head);
   const unmet = unmetIn(read).length;
-  const { verdict, because } = judge({ ...read, unmet }, currentEvidence(head));
+  const evidence = currentEvidence(head);
+  const { verdict, because } = judge({ ...read, unmet }, evidence, isAsUploaded(head));
   const caveats = [because, ...remarks].filter((caveat) => typeof caveat === "string");
   const written = { text: writeReview(verdict, caveats, read), summary: summarise(read), caveats };
   return {
     kind: "reviewed",
-    review: { version, fingerprint, verdict, ...written, comments: read.comments.length + unmet },
+    review: {
+      version,
+      fingerprint,
+      verdict,
+      ...written,
+      ...forTheThread(read),
+      comments: read.comments.length + unmet,
+    },
+    evidence,
+    weak: read.weak.filter((id) => mayBeSentBack(head).includes(id)),
   };
 }
 

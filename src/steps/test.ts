@@ -7,7 +7,7 @@ import type { Evidence, Trial, Version } from "../project/schema.ts";
 import { isBaseline } from "../project/standing.ts";
 import { isFileCase } from "../project/test-ids.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
-import { showsFaults, trialOf } from "../project/verdict.ts";
+import { provesPass, showsFaults, trialOf } from "../project/verdict.ts";
 import { unsupportedFigures } from "../recipes/figures.ts";
 import { lines, some } from "../text/markdown.ts";
 import { isManifest } from "../verify/conventions.ts";
@@ -15,6 +15,7 @@ import { commandsOf, programOf } from "./baseline.ts";
 import { diffBetween } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { type Examined, examine } from "./examine.ts";
+import { prove } from "./prove.ts";
 
 export async function test(context: StepContext): Promise<Outcome> {
   const { head, contents } = context;
@@ -27,11 +28,8 @@ export async function test(context: StepContext): Promise<Outcome> {
   const { log, pictures, rewritten } = examined;
   tellOfOverlooked(context, examined);
   const retried = examined.evidence.obstacle ? [] : await retryRivals(context);
-  const evidence = await withoutAddedTests(
-    context,
-    version,
-    await withoutFlakes(context, version, examined.evidence, retried),
-  );
+  const steady = await withoutFlakes(context, version, examined.evidence, retried);
+  const evidence = roundOf(head) ? await heldToAccount(context, version, steady) : steady;
   const canRun = deliverable && version.origin !== "original" && !evidence.obstacle && !evidence.problem;
   const { outputs, problem } = canRun
     ? await produce(context, version, deliverable)
@@ -105,6 +103,12 @@ async function withoutFlakes(
     passed: [...first.passed, ...flaky],
     failed: first.failed.filter(({ id }) => !flaky.includes(id)),
   };
+}
+
+/** No review follows a round of `evolve`, so the control run comes here. Its planted faults are left for a review. */
+async function heldToAccount(context: StepContext, version: Version, first: Evidence): Promise<Evidence> {
+  const evidence = await withoutAddedTests(context, version, first);
+  return provesPass(evidence) ? { ...(await prove(context, evidence, 0)), faults: undefined } : evidence;
 }
 
 /** A test that `evolve` added could patch the program, and so hide a break. The others must pass by themselves too. */

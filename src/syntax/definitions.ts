@@ -1,5 +1,5 @@
 import type { Block } from "./block.ts";
-import { namedChildren, type SyntaxNode } from "./parse.ts";
+import { field, namedChildren, type SyntaxNode } from "./parse.ts";
 
 /** What a node of any of the grammars defines. */
 interface Definition extends Pick<Block, "kind" | "name" | "owner"> {
@@ -27,8 +27,6 @@ const WRAPPERS = types("decorated_definition export_statement ambient_declaratio
 /** These stand for their child when they have just one. */
 const GROUPS = types(`expression_statement lexical_declaration variable_declaration type_declaration
   const_declaration var_declaration`);
-
-const field = (node: SyntaxNode, name: string) => node.childForFieldName(name) ?? undefined;
 
 export function define(node: SyntaxNode): Definition {
   const { type } = node;

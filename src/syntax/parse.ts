@@ -53,6 +53,19 @@ export async function withTree<T>(language: Grammar, text: string, read: (root: 
   }
 }
 
+export function descendants(node: SyntaxNode, ...types: string[]): SyntaxNode[] {
+  return node.descendantsOfType(types).filter((each) => each !== null);
+}
+
+export function field(node: SyntaxNode | null | undefined, name: string): SyntaxNode | undefined {
+  return node?.childForFieldName(name) ?? undefined;
+}
+
+/** Innermost first. */
+export function ancestors(node: SyntaxNode): SyntaxNode[] {
+  return node.parent ? [node.parent, ...ancestors(node.parent)] : [];
+}
+
 export function namedChildren(node: SyntaxNode): SyntaxNode[] {
   return node.namedChildren.filter((child) => child !== null);
 }

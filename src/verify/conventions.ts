@@ -62,7 +62,20 @@ export function runHint(entry: string, paths: string[]): string | undefined {
 
 export function testerGuide(entry: string, baseline: FileTree): string | undefined {
   const language = languageOf(entry);
-  return language?.testerGuide(entry, language.testFile(entry, baseline), baseline).join("\n");
+  if (!language) return undefined;
+  const testFile = language.testFile(entry, baseline);
+  const held = `Your held tests go in a second file like it, \`${heldBeside(testFile)}\`.`;
+  return [...language.testerGuide(entry, testFile, baseline), held].join("\n");
+}
+
+/** Whether a Tester's file of this name is kept from the Coder. */
+export function isHeld(path: string): boolean {
+  return /(^|[._-])held[._-]/i.test(basename(path));
+}
+
+/** A name that the same runner collects: `test_a_held.py`, `a.held.test.js`, `a_held_test.go`. */
+function heldBeside(testFile: string): string {
+  return testFile.replace(/(([._-])(test|spec))?\.\w+$/, (end, _, joint = "_") => `${joint}held${end}`);
 }
 
 export function testFileFor(entry: string, baseline: FileTree): string | undefined {

@@ -1,6 +1,7 @@
 import type { FileTree } from "../files/file-tree.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Ecosystem } from "./packages/ecosystem.ts";
+import type { Rig } from "./proof/rigging.ts";
 
 /** A program as it is laid out in the sandbox. */
 export interface Layout {
@@ -57,6 +58,15 @@ export interface Toolchain {
   root?: [program: string, ...args: string[]];
 }
 
+export interface Crashes {
+  /** Matches what any crash prints. */
+  any: RegExp;
+  /** Matches what one prints that no argument, input or key would have prevented. */
+  certain: RegExp;
+  /** Matches a source that takes any of those, or a file or the network, from outside. */
+  takesInput: RegExp;
+}
+
 /** All that the product knows of one language. Each has a folder here, and a place in languages.ts. */
 export interface Language {
   /** As people call it. */
@@ -86,6 +96,10 @@ export interface Language {
   prepare?(workspace: Layout, tools: Facilities, signal: AbortSignal): Promise<Prepared>;
   /** What a program with these sources shows, if anything. */
   shows?(sources: string[]): "window" | "chart" | "page" | undefined;
+  /** How it ends on an error that nothing handles. */
+  crashes?: Crashes;
+  /** Turns a test file into a control, whose tests must fail. */
+  rig?(): Promise<Rig>;
   runHint(entry: string, paths: string[]): string;
   /** Where the Tester's tests go: a new file that the baseline's own runner collects. */
   testFile(entry: string, baseline: FileTree): string;

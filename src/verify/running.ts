@@ -1,13 +1,17 @@
 import type { Files, NamedFile } from "../files/files.ts";
 import { basename, shellWord } from "../files/paths.ts";
 import type { Sandbox, SandboxJob, SandboxResult } from "../sandbox/sandbox.ts";
-import { isByProduct } from "./conventions.ts";
+import { isByProduct, isTestFile } from "./conventions.ts";
 import type { Language } from "./language.ts";
+import { languageOf } from "./languages.ts";
 import { firstLines, lastLines } from "./output.ts";
 import { failureOf, type Stage, shellJob } from "./script.ts";
 import type { ProgramRun, RunJob } from "./verifier.ts";
 
 const MOST_PICTURES = 4;
+/** A server or a game never ends, so this is what its start costs. */
+const START_SECONDS = 5;
+const CRASHED = "The program crashed when it was started.";
 const PICTURE = /\.(png|jpe?g)$/i;
 const WAITED_FOR_INPUT = /^EOFError\b/m;
 /** The errors of a program that was started without its arguments, input, key or network. */
@@ -32,7 +36,22 @@ function crashOf({ shows }: Stage, { exitCode, stderr, exceeded, out }: SandboxR
   const failed = (raised && exitCode !== 0) || exitCode > 128 || stderr.includes("Exception in Tkinter callback");
   const lacksData = shows === "chart" && /^FileNotFoundError\b|EmptyDataError\b/m.test(stderr);
   if (!failed || lacksData || LACKS_INPUT.test(stderr)) return undefined;
-  return `The program crashed when it was started.\n${lastLines(stderr)}`;
+  return `${CRASHED}\n${lastLines(stderr)}`;
+}
+
+/** Starts a program that has nothing to show, with no arguments. One that waits, or that lacks its input, is sound. */
+export async function crashAtStart(stage: Stage, sandbox: Sandbox, signal: AbortSignal): Promise<string | undefined> {
+  const { language, files } = stage;
+  if (!language?.crashes) return undefined;
+  const { exitCode, stderr, exceeded } = await sandbox.run(
+    { ...startJob(stage, language, []), seconds: START_SECONDS },
+    signal,
+  );
+  const { any, certain, takesInput } = language.crashes;
+  const sources = files.paths.filter((path) => languageOf(path) === language && !isTestFile(path));
+  const mayLackInput = () => sources.some((path) => takesInput.test(files.text(path) ?? ""));
+  const crashed = exitCode !== 0 && !exceeded && any.test(stderr) && (certain.test(stderr) || !mayLackInput());
+  return crashed ? `${CRASHED}\n${lastLines(stderr)}` : undefined;
 }
 
 /** Starts a program that has something to show, with no arguments. */

@@ -19,7 +19,7 @@ export interface SuiteResult
 }
 
 /** One run in the sandbox: of a command, or of each language's runner on these files. */
-interface Pass {
+export interface Pass {
   command?: string;
   suites: Stage["suites"];
   tests: string[];
@@ -38,32 +38,35 @@ function testsFor(language: Language, tests: string[]): string[] {
 }
 
 /** `npm test` is whatever package.json says, so it is followed only where the manager brought that. */
-function trustedCommand(stage: Stage, command: string | undefined): string | undefined {
+export function trustedCommand(stage: Stage, command: string | undefined): string | undefined {
   if (!command?.trim()) return undefined;
   const isCoders = PACKAGE_SCRIPT.test(command) && !stage.baseline.has("package.json");
   return isCoders && stage.tests.length > 0 ? undefined : command;
 }
 
-function sandboxJob(stage: Stage, { command, suites, tests }: Pass): SandboxJob {
+export function testScript(stage: Stage, { command, suites, tests }: Pass): string {
   const runners = stage.languages.flatMap((language) => {
     const suite = suites.get(language);
     if (suite) return [`sh -c ${shellWord(suite)} || status=$?`];
     const paths = testsFor(language, tests).map((path) => shellWord(`./${path}`));
     return paths.length > 0 ? [`set -- ${paths.join(" ")}`, `${language.scripts.test} || status=$?`] : [];
   });
+  return command ? `sh -c ${shellWord(command)}` : ["status=0", ...runners, "exit $status"].join("\n");
+}
+
+/** Runs `lines`, with `script` in `$SCRATCH/tests.sh` and `more` in `$LAYOUT`. */
+export function testingJob(stage: Stage, script: string, lines: string[], more: object = {}): SandboxJob {
   // The baseline may hold broken code on purpose, as samples or for another version of the language.
   const sources = [...new Set([stage.entry, ...stage.files.changedSince(stage.baseline)])].filter(
     (path) => stage.files.has(path) && !isTestFile(path),
   );
-  const layout = JSON.stringify({ locked: [...stage.locked], tests: stage.tests, sources });
+  const layout = JSON.stringify({ locked: [...stage.locked], tests: stage.tests, sources, ...more });
   // A long list of tests would not fit in an argument.
-  const script = command ? `sh -c ${shellWord(command)}` : ["status=0", ...runners, "exit $status"].join("\n");
   const files = stage.files.with([
     [".threadsmith-layout.json", layout],
     [".threadsmith-tests.sh", script],
   ]);
-  const lines = ["start_report", `check() { ${stage.language?.scripts.check ?? "true"}; }`, "must_pass check"];
-  return { ...shellJob({ ...stage, files }, [...lines, '. "$SCRATCH/tests.sh"']), changesOnly: true };
+  return { ...shellJob({ ...stage, files }, lines), changesOnly: true };
 }
 
 /** For a command that gave no report: one test, named after it. */
@@ -111,7 +114,12 @@ async function runPass(
   signal: AbortSignal,
 ): Promise<SuiteResult> {
   const { seconds, quietSeconds } = job;
-  const result = await sandbox.run({ ...sandboxJob(stage, pass), seconds, quietSeconds }, signal);
+  const check = [`check() { ${stage.language?.scripts.check ?? "true"}; }`, "must_pass check"];
+  const run = testingJob(stage, testScript(stage, pass), ["start_report", ...check, '. "$SCRATCH/tests.sh"']);
+  return readPass(stage, pass, job, await sandbox.run({ ...run, seconds, quietSeconds }, signal));
+}
+
+export function readPass(stage: Stage, pass: Pass, job: TestJob, result: SandboxResult): SuiteResult {
   const stopped = unbuilt(stage, result);
   if (stopped) return stopped;
 
@@ -131,7 +139,7 @@ async function runPass(
   if (problems.length === 0 && (command || pass.tests.length > 0))
     problems.push(...doubts(cases, result.exitCode, log));
   const isMissing = result.exitCode === NOT_FOUND && !reported;
-  const silent = result.quietMs > Math.min(result.ms * HANGING_SHARE, (quietSeconds ?? Infinity) * 1000);
+  const silent = result.quietMs > Math.min(result.ms * HANGING_SHARE, (job.quietSeconds ?? Infinity) * 1000);
   return {
     cases,
     problems,

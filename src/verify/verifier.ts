@@ -26,7 +26,7 @@ export interface TestJob extends Program {
   required?: readonly string[];
   /** Sources whose inline tests may differ from the baseline's. */
   unlocked?: readonly string[];
-  /** Whether to start a program that has a window, a page or a chart, and photograph it. */
+  /** Whether to start a new program, and any that has a window, a page or a chart, which is then photographed. */
   photograph: boolean;
   /** A `node_modules` folder to lend in place of fetching anything, if the program and its tests all run on Node.js. */
   nodeModules?: string;
@@ -34,6 +34,36 @@ export interface TestJob extends Program {
   seconds?: number;
   /** Ends the run sooner, once it has reported and printed nothing for this long. */
   quietSeconds?: number;
+}
+
+/** For a program that has passed its tests. */
+export interface ProofJob extends TestJob {
+  /** The ids of the tests that count and pass, and of those that passed on the baseline. */
+  passed: string[];
+  passedBefore: string[];
+  /** The test files that were written for this change. */
+  telling: string[];
+  /** How many to plant at most. */
+  faults: number;
+  /** How long the suite took. */
+  suiteMs: number;
+}
+
+/** One line of the program, as it is and with the fault. */
+export interface PlantedFault {
+  path: string;
+  line: number;
+  was: string;
+  now: string;
+}
+
+export interface Proof {
+  kind: "proved";
+  /** Tests whose pass the control run showed to be false, as failures. */
+  discredited: TestCase[];
+  caught: number;
+  survivors: PlantedFault[];
+  ms: number;
 }
 
 export interface RunJob extends Program {
@@ -105,6 +135,7 @@ export interface Verifier {
   /** Why a program that starts at `entry` cannot be run here and what to install; undefined if it can. */
   obstacle(entry: string): Promise<string | undefined>;
   test(job: TestJob, signal: AbortSignal): Promise<TestRun | NotRun>;
+  prove(job: ProofJob, signal: AbortSignal): Promise<Proof | NotRun>;
   run(job: RunJob, signal: AbortSignal): Promise<ProgramRun | NotRun>;
   /** The lock files that change, if they are to follow the manifests. None where that fails, which a test then shows. */
   relock(program: Program, signal: AbortSignal): Promise<Files>;

@@ -5,10 +5,11 @@ import { findEntry } from "./conventions.ts";
 import type { Facilities } from "./language.ts";
 import { LANGUAGES, languageOf } from "./languages.ts";
 import { relock } from "./packages/install.ts";
-import { photograph, runProgram } from "./running.ts";
+import { runTrials } from "./proof/trials.ts";
+import { crashAtStart, photograph, runProgram } from "./running.ts";
 import { missingFrom, setStage } from "./stage.ts";
 import { runTests } from "./testing.ts";
-import type { NotRun, Program, ProgramRun, RunJob, TestJob, TestRun, Verifier } from "./verifier.ts";
+import type { NotRun, Program, ProgramRun, Proof, ProofJob, RunJob, TestJob, TestRun, Verifier } from "./verifier.ts";
 
 export interface VerifierOptions {
   /** Called once, when the sandbox is first needed. */
@@ -34,14 +35,20 @@ async function test(job: TestJob, tools: Facilities, signal: AbortSignal): Promi
   const { stage } = staging;
   if (stage.languages.length === 0 && !job.command) return { kind: "unavailable", advice: noRunner(entry) };
 
-  const { problems, log, builds, ...results } = await runTests(stage, job, tools.sandbox, signal);
+  const isNew = job.photograph && !stage.shows && stage.files.has(entry) && !job.baseline.has(entry);
+  const [{ problems, log, builds, ...results }, crash] = await Promise.all([
+    runTests(stage, job, tools.sandbox, signal),
+    isNew ? crashAtStart(stage, tools.sandbox, signal) : undefined,
+  ]);
   // A page that has its own tooling is not what lies in its folder.
   const isBuiltPage = stage.shows === "page" && stage.suites.size > 0 && stage.builds.length > 0;
   const sight =
     job.photograph && !isBuiltPage && builds && stage.shows && stage.language && stage.files.has(entry)
       ? await photograph(stage, stage.language, tools.sandbox, signal)
       : undefined;
-  const lines = new Set([...stage.faults, ...problems, sight?.problem].flatMap((text) => text?.trimEnd() ?? []));
+  const lines = new Set(
+    [...stage.faults, ...problems, sight?.problem, builds ? crash : undefined].flatMap((text) => text?.trimEnd() ?? []),
+  );
   // A page's console errors are seen by its tests and by the photograph alike.
   const problem = [...lines].filter((text) => text === sight?.problem || !sight?.problem?.includes(text)).join("\n");
   return {
@@ -51,6 +58,12 @@ async function test(job: TestJob, tools: Facilities, signal: AbortSignal): Promi
     log: sight?.log ? `${log}\nWhen started by itself:\n${sight.log}` : log,
     pictures: sight?.pictures ?? [],
   };
+}
+
+async function proveTests(job: ProofJob, tools: Facilities, signal: AbortSignal): Promise<Proof | NotRun> {
+  const staging = await setStage({ ...job, entry: findEntry(job.files.paths, job.entry) ?? "" }, tools, signal);
+  if (staging.kind === "failed") return { kind: "unavailable", advice: staging.problem };
+  return staging.kind === "ready" ? runTrials(staging.stage, job, tools.sandbox, signal) : staging;
 }
 
 function notStarted(problem: string): ProgramRun {
@@ -92,6 +105,7 @@ export function createVerifier({ open, cacheDir }: VerifierOptions): Verifier {
       return typeof found === "object" ? found.advice : found;
     },
     test: (job, signal) => withTools((tools) => test(job, tools, signal)),
+    prove: (job, signal) => withTools((tools) => proveTests(job, tools, signal)),
     run: (job, signal) => withTools((tools) => run(job, tools, signal)),
     async relock(program, signal) {
       const changed = await withTools((tools) => followManifests(program, tools, signal));

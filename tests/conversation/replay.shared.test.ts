@@ -36,6 +36,6 @@ describe.skipIf(rows.length === 0)("recorded attempts, replayed as the Coder", (
     const { verdict, version } = await head();
     expect(verdict?.is).toBe(winner(row) ? "PASS" : "BLOCKED");
     // An attempt that lacks a function of the one before is a snippet by its structure, and that function stays.
-    if (verdict === "PASS") expect(read(`script_v${version.number}.py`)).toContain(winner(row).trim());
+    if (verdict?.is === "PASS") expect(read(`script_v${version.number}.py`)).toContain(winner(row).trim());
   });
 });

@@ -73,6 +73,8 @@ export async function serveTeam(lines: Script = {}) {
     THREADSMITH_PLANNER_MODEL: "planner",
     THREADSMITH_TESTER_MODEL: "tester",
     THREADSMITH_REVIEWER_MODEL: "reviewer",
+    // Each is another run. The tests that are about them ask for them.
+    THREADSMITH_PLANTED_FAULTS: "0",
   };
   return { ...server, env, asked };
 }

@@ -6,7 +6,7 @@ import { Locks } from "../../src/project/locks/locks.ts";
 import { openSandbox } from "../../src/sandbox/open.ts";
 import { findEntry } from "../../src/verify/conventions.ts";
 import { SANDBOX_NEEDS } from "../../src/verify/languages.ts";
-import type { TestJob, TestRun } from "../../src/verify/verifier.ts";
+import type { ProofJob, TestJob, TestRun } from "../../src/verify/verifier.ts";
 import { createVerifier } from "../../src/verify/verify.ts";
 
 type Texts = Record<string, string>;
@@ -26,16 +26,28 @@ export function bench(seconds = 150, cacheDir = keptCache) {
     cacheDir,
     open: () => openSandbox({ ...SANDBOX_NEEDS, choice: "auto", seconds, cacheDir, log }),
   });
-  async function check(files: FileTree, baseline: FileTree, more: Partial<TestJob>) {
+  function jobOf(files: FileTree, baseline: FileTree, more: Partial<TestJob>) {
     const locks = new Locks({ baseline, commands: [more.command, more.setup] });
     const enforced = locks.enforce(files, findEntry(files.paths, more.entry) ?? "").files;
-    const job = { files: enforced, baseline, locked: locks.paths, allowedPackages: [], photograph: false, ...more };
-    const result = await verifier.test(job, signal);
+    return { files: enforced, baseline, locked: locks.paths, allowedPackages: [], photograph: false, ...more };
+  }
+  async function check(files: FileTree, baseline: FileTree, more: Partial<TestJob>) {
+    const result = await verifier.test(jobOf(files, baseline, more), signal);
     if (result.kind !== "tested") throw new Error(JSON.stringify(result));
     return result;
   }
   return {
     verifier,
+    /** The tests, and then the proof of those that passed. */
+    async prove(files: FileTree, baseline: FileTree, more: Partial<ProofJob> = {}) {
+      const run = await check(files, baseline, more);
+      const passed = run.cases.filter(({ status }) => status === "passed").map(({ id }) => id);
+      const known = { passed, passedBefore: [], telling: [], faults: 12, suiteMs: run.ms, ...more };
+      const started = performance.now();
+      const proof = await verifier.prove({ ...jobOf(files, baseline, more), ...known }, signal);
+      if (proof.kind !== "proved") throw new Error(JSON.stringify(proof));
+      return { run, ...proof, ms: performance.now() - started };
+    },
     /** A Coder's files under a manager's. */
     test: (files: Texts, tests: Texts = {}, more: Partial<TestJob> = {}) =>
       check(treeOf({ ...files, ...tests }), treeOf(tests), more),

@@ -42,6 +42,7 @@ export class SandboxTurns {
       verifier: {
         obstacle: (entry) => verifier.obstacle(entry),
         test: (job, signal) => inTurn(signal, () => verifier.test(job, signal)),
+        prove: (job, signal) => inTurn(signal, () => verifier.prove(job, signal)),
         run: (job, signal) => inTurn(signal, () => verifier.run(job, signal)),
         relock: (program, signal) => inTurn(signal, () => verifier.relock(program, signal)),
       },

@@ -2,7 +2,7 @@ import { lines, shorten } from "../../text/markdown.ts";
 import { currentEvidence, currentReview, type Head } from "../head.ts";
 import { faultsOf } from "../messages/evidence.ts";
 import { blockedMessage } from "../messages/summary.ts";
-import { approvePlan, finish, startCoder, startReview } from "../rules/advance.ts";
+import { approvePlan, finish, startReview } from "../rules/advance.ts";
 import type { Change } from "../rules/change.ts";
 import { endLoop, requireIdle, retry, setAside } from "../rules/turn.ts";
 import type { Said, Verdict } from "../schema.ts";
@@ -41,7 +41,7 @@ export const auto: Loop<Auto> = {
     if (head.phase === "planning" && !head.plan) change.agenda.push({ kind: "plan" });
     else if (head.phase === "planning") approvePlan(change);
     else if (loop.course.is === "stalled") startAfresh(change, loop, loop.course.why);
-    else if (owesCode(head)) startCoder(change);
+    else if (owesCode(head)) change.agenda.push({ kind: "code" });
     else if (!evidence) change.agenda.push({ kind: "test" });
     else if (showsFaults(evidence)) fix(change, loop, "The tests still fail");
     else if (verdict === undefined && loop.setback) fix(change, loop, "The Coder's changes still break the tests");
@@ -75,7 +75,7 @@ export const auto: Loop<Auto> = {
       if (step.kind === "code" && step.afresh) loop.exempt = version.number;
     } else if (outcome.kind === "answered" && step.kind === "code") {
       const isExplained = repliesTo(step).length > 0 || change.agenda[0]?.kind === "rule";
-      if (!isExplained) loop.course = { is: "stalled", why: "The Coder changed nothing" };
+      if (!isExplained) onUnchanged(change, loop);
     } else if (outcome.kind === "tested" && outcome.evidence.remedy) {
       const { remedy } = outcome.evidence;
       block(change, `The tests cannot run as they are, and no change to the code would mend that. ${remedy}`);
@@ -100,6 +100,17 @@ export const auto: Loop<Auto> = {
 
   takesRulings: (loop) => loop.course.is !== "givingUp",
 };
+
+/** While the tests pass the Coder may be right, so the Reviewer reads that code once more. */
+function onUnchanged({ head }: Change, loop: Auto): void {
+  const evidence = currentEvidence(head);
+  if (!head.version || loop.stoodBy === head.version.fingerprint || (evidence && showsFaults(evidence))) {
+    loop.course = { is: "stalled", why: "The Coder changed nothing" };
+  } else {
+    loop.stoodBy = head.version.fingerprint;
+    head.verdict = undefined;
+  }
+}
 
 /** Code that was rolled back to needs no second review to be found wanting. */
 function knownVerdict(head: Head): Verdict | undefined {

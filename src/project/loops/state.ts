@@ -19,6 +19,8 @@ const Auto = Looping.extend({
   attempts: z.array(z.string()),
   /** The version that began the present approach, which may break what an earlier one had right. */
   exempt: z.number().optional(),
+  /** The fingerprint of code that passes its tests, and that the Coder was asked to change and did not. */
+  stoodBy: z.string().optional(),
   course: z.discriminatedUnion("is", [
     z.object({ is: z.literal("trying") }),
     /** Another fix is pointless. */

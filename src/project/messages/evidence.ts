@@ -1,5 +1,6 @@
 import { block, code, count, paragraphs, shorten, some } from "../../text/markdown.ts";
 import { condense } from "../../verify/condense.ts";
+import { isHeld } from "../../verify/conventions.ts";
 import { excerptOf } from "../diff.ts";
 import type { Message } from "../message.ts";
 import type { WrittenTests } from "../outcome.ts";
@@ -87,13 +88,16 @@ export function testsMessage(written: WrittenTests, before: FileRef[]): Message 
   const isAmendment = before.length > 0 || diff !== undefined;
   const what = isAmendment ? "I amended the tests" : "I wrote tests from the plan, without seeing the code";
   const paths = [...pathsOf(changed), ...deleted];
+  const held = pathsOf(changed).filter((path) => isHeld(path) && !before.some((file) => file.path === path));
   return {
     from: "tester",
     text: paragraphs(
       isAmendment && shorten(written.prose, 1200),
       `${what}: ${some(paths.length > 0 ? paths : pathsOf(before))}. They are locked.`,
+      held.length > 0 && `The Coder sees ${some(held)} only if one of its tests fails.`,
       diff && paragraphs("This is what changes in your own tests:", block(excerptOf(diff), "diff")),
-      written.vacuous.length > 0 && `An empty program passes ${some(written.vacuous)}, so that does not count.`,
+      written.vacuous.length > 0 &&
+        `An empty program passes ${some(written.vacuous)}, so a pass there proves nothing. A failure counts.`,
     ),
     files: [...(diff ? [{ name: "tests.diff", text: diff }] : []), ...attach(changed.slice(0, MAX_LOOSE_FILES))],
   };

@@ -4,8 +4,9 @@ import type { Attached, Message } from "../message.ts";
 import { creditOf } from "../notes.ts";
 import type { FileRef, Note } from "../schema.ts";
 import { STEPS } from "../step.ts";
-import { showsFaults } from "../verdict.ts";
+import { isApproval, showsFaults } from "../verdict.ts";
 import { faultsOf, flakiness, testTally, uncounted } from "./evidence.ts";
+import { reasonOf, reviewLines, testsLine } from "./verdict.ts";
 import { attach, commentsFile, howToRun, planFile, versionFiles, wholeZip } from "./work.ts";
 
 export interface Standing {
@@ -21,7 +22,7 @@ export function spending({ circumstances, tokenCap }: Standing): string {
 function versionLine(head: Head): string {
   if (!head.version) return "No code yet.";
   const verdict = head.verdict ? `verdict ${head.verdict.is}` : "not reviewed";
-  return `Version ${head.version.number}: ${testTally(currentEvidence(head))}, ${verdict}.`;
+  return `Version ${head.version.number}: ${testsLine(head)}, ${verdict}.`;
 }
 
 export function progress(standing: Standing): string {
@@ -71,12 +72,12 @@ export function recap(standing: Standing): Message {
   };
 }
 
-/** What the verdict does not cover. A loop posts no test reports, so its manager first learns of it here. */
+/** What the verdict rests on, and what it does not cover. A loop posts no test reports, so its manager first learns of it here. */
 function caveats(head: Head): string[] {
   const evidence = currentEvidence(head);
   const unseen = head.unseen.feedback.length + Number(head.unseen.plan);
   return [
-    ...((head.verdict && currentReview(head)?.caveats) ?? []),
+    ...reviewLines(head),
     head.verdict?.is === "UNVERIFIED" && "Nothing proves that it works.",
     evidence?.obstacle,
     uncounted(evidence, head.tests),
@@ -85,10 +86,11 @@ function caveats(head: Head): string[] {
   ].filter((caveat) => typeof caveat === "string");
 }
 
-export function finalMessage(standing: Standing): Message {
+export function finalMessage(standing: Standing, wasLoop: boolean): Message {
   const { head } = standing;
   const zip = wholeZip(head);
   const diff = currentEvidence(head)?.diff;
+  const review = head.verdict && currentReview(head);
   return {
     text: paragraphs(
       lines(
@@ -97,6 +99,8 @@ export function finalMessage(standing: Standing): Message {
         ...caveats(head).map((caveat) => `- ${caveat}`),
         `- ${spending(standing)}`,
       ),
+      // In a loop, the review itself was not posted.
+      wasLoop && review?.reason && `The Reviewer: ${reasonOf(review)}`,
       diff && block(diff.excerpt, "diff"),
       lines(howToRun(head, "zip"), `_${offerOf(head)}A reply reopens the project._`),
     ),
@@ -115,7 +119,7 @@ function offerOf(head: Head): string {
 
 export function blockedMessage(standing: Standing, reason: string, isBest: boolean): Message {
   const { head } = standing;
-  const evidence = currentEvidence(head);
+  const [evidence, review] = [currentEvidence(head), currentReview(head)];
   return {
     text: paragraphs(
       `⛔ **BLOCKED.** ${reason}`,
@@ -124,6 +128,7 @@ export function blockedMessage(standing: Standing, reason: string, isBest: boole
         `${isBest ? "The best so far is" : "It stands at"} version ${head.version.number}: ${testTally(evidence)}.`,
       uncounted(evidence, head.tests),
       evidence && showsFaults(evidence) && block(faultsOf(evidence, 1000)),
+      review?.summary && !isApproval(review.verdict) && `The Reviewer: ${review.summary}`,
       lines(
         spending(standing),
         evidence?.remedy
@@ -146,12 +151,13 @@ export function evolvedMessage(head: Head): Message {
   };
 }
 
-export function notesMessage(head: Head, dropped: Note | undefined): string {
+export function notesMessage(head: Head, dropped: Note[]): string {
   const listed = head.notes.map(
     (note) => `- **${note.number}** ${shorten(note.text.replace(/\s+/g, " "), 300)}${creditOf(note, code)}`,
   );
   return paragraphs(
-    dropped && `Dropped note ${dropped.number}.`,
+    dropped.length > 0 &&
+      `Dropped ${dropped.length === 1 ? "note" : "notes"} ${dropped.map(({ number }) => number).join(", ")}.`,
     listed.length === 0
       ? "There are no notes. A reply that leads to a change is kept as a note, and holds in every later turn."
       : lines("These hold in every turn, and newer ones win. `!notes drop N` drops one.", ...listed),

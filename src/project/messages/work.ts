@@ -6,7 +6,6 @@ import type { DiffStat } from "../diff.ts";
 import type { Head } from "../head.ts";
 import type { Attached, Message } from "../message.ts";
 import type { FileRef, Plan, Review } from "../schema.ts";
-import { nextMove } from "../standing.ts";
 import { changedFiles, deliveredFiles, entryOf, pathsOf, programFiles } from "../tree.ts";
 import { button } from "./buttons.ts";
 
@@ -80,21 +79,6 @@ export function versionMessage(head: Head, before: FileRef[], stat: DiffStat, pr
   return {
     text: paragraphs(prose, lines(heading.filter(Boolean).join(" · "), howToRun(head, "file"))),
     files: versionFiles(head, changed),
-  };
-}
-
-export function reviewMessage(head: Head, review: Review): Message {
-  const [verdictLine, ...rest] = review.text.trimEnd().split("\n");
-  const onward =
-    review.comments > 0
-      ? "_Next has the Coder fix these. Reply to add or drop a comment._"
-      : "_Next has the Coder go on. Reply to say what should change._";
-  const hint =
-    nextMove(head) === "finish" ? "_Next finishes the project. Reply if something should change first._" : onward;
-  return {
-    from: "reviewer",
-    text: paragraphs(lines(`**${verdictLine}** for version ${review.version}`, rest.join("\n")), hint),
-    files: [commentsFile(review)],
   };
 }
 

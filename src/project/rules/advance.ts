@@ -1,9 +1,7 @@
-import { paragraphs } from "../../text/markdown.ts";
 import { holdsTests } from "../../verify/conventions.ts";
 import { currentEvidence, type Head } from "../head.ts";
 import { finalMessage, recap } from "../messages/summary.ts";
 import { nextMove } from "../standing.ts";
-import type { Step } from "../step.ts";
 import { provesPass } from "../verdict.ts";
 import type { Change } from "./change.ts";
 import { requireIdle, retry } from "./turn.ts";
@@ -24,7 +22,7 @@ export function advance(change: Change): void {
   else if (move === "review") startReview(change);
   else if (move === "finish") finish(change);
   else if (head.phase === "planning") approvePlan(change);
-  else startCoder(change);
+  else change.agenda.push({ kind: "code" });
 }
 
 export function approvePlan(change: Change): void {
@@ -38,17 +36,6 @@ export function approvePlan(change: Change): void {
   change.agenda.push({ kind: "code" });
 }
 
-export function startCoder(change: Change): void {
-  change.agenda.push(...checkingTests(change.head, change.head.unseen.feedback), { kind: "code" });
-}
-
-/** Feedback may have changed what is required. */
-export function checkingTests(head: Head, feedback: string[]): Step[] {
-  return feedback.length > 0 && hasTesterTests(head)
-    ? [{ kind: "amend", cause: "feedback", about: paragraphs(...feedback) }]
-    : [];
-}
-
 export function startReview(change: Change): void {
   if (!currentEvidence(change.head)) change.agenda.push({ kind: "test" });
   change.agenda.push({ kind: "review" });
@@ -58,11 +45,11 @@ export function finish(change: Change, notify: string[] = []): void {
   const { head } = change;
   head.phase = "done";
   change.moveOn();
-  change.say({ ...finalMessage(change), notify });
+  change.say({ ...finalMessage(change, notify.length > 0), notify });
   change.offering = true;
 }
 
-function hasTesterTests(head: Head): boolean {
+export function hasTesterTests(head: Head): boolean {
   return head.tests.files.some((file) => file.owner === "tester");
 }
 

@@ -3,7 +3,7 @@ import type { Halted, Head } from "../head.ts";
 import type { Fact } from "../history.ts";
 import type { Message, Outgoing } from "../message.ts";
 import { notesToFold } from "../notes.ts";
-import type { FileRef, Version } from "../schema.ts";
+import type { FileRef, Plan, Version } from "../schema.ts";
 import type { Step } from "../step.ts";
 import { repliesTo } from "../step.ts";
 import { fingerprint, overlay, replacedBy } from "../tree.ts";
@@ -91,6 +91,14 @@ export class Change {
     ) {
       this.agenda.push({ kind: "fold" });
     }
+  }
+
+  revisePlan(plan: Omit<Plan, "revision">): Plan {
+    const revised = { ...plan, revision: (this.head.plan?.revision ?? 0) + 1 };
+    this.head.plan = revised;
+    this.facts.push({ kind: "plan", plan: revised });
+    this.moveOn();
+    return revised;
   }
 
   addVersion(origin: Version["origin"], summary: string, files: FileRef[]): Version {

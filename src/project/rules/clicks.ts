@@ -3,10 +3,12 @@ import { code, some } from "../../text/markdown.ts";
 import type { ActionOf, Click } from "../event.ts";
 import type { Change } from "./change.ts";
 import { adopt } from "./guests.ts";
+import { dropOffered } from "./notes.ts";
 import { interrupt, requireIdle, retry } from "./turn.ts";
 
 const CLICKS: Record<Click, (change: Change, value: string) => void> = {
   adopt,
+  dropNotes: dropOffered,
 
   allow: (change) => answerPackages(change, "Allowed", change.head.allowedPackages),
   deny: (change) => answerPackages(change, "Not installed", change.head.refusedPackages),

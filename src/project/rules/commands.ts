@@ -4,10 +4,11 @@ import { readTokens } from "../budget.ts";
 import type { ActionOf } from "../event.ts";
 import { runningStep } from "../head.ts";
 import { button } from "../messages/buttons.ts";
-import { notesMessage, progress, spending } from "../messages/summary.ts";
+import { progress, spending } from "../messages/summary.ts";
 import { restoring } from "../step.ts";
 import { finish } from "./advance.ts";
 import type { Change } from "./change.ts";
+import { dropNotes } from "./notes.ts";
 import { endLoop, interrupt, requireIdle, requireVersion, runSoon, setAside } from "./turn.ts";
 
 // The rules of single commands. engine/commands.ts says which command has which.
@@ -83,9 +84,7 @@ export function showNotes(change: Change, { options: { drop } }: Asked): void {
   const { head } = change;
   const note = head.notes.find((candidate) => String(candidate.number) === drop);
   if (drop !== undefined && !note) throw new Refusal(`There is no note ${drop}. \`!notes\` lists them.`);
-  head.notes = head.notes.filter((other) => other !== note);
-  head.unseen.feedback = head.unseen.feedback.filter((text) => text !== note?.text);
-  change.say(notesMessage(head, note));
+  dropNotes(change, note ? [note] : []);
 }
 
 export function setBudget(change: Change, { options: { tokens } }: Asked): void {

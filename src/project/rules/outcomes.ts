@@ -1,22 +1,25 @@
-import { count, paragraphs, shorten } from "../../text/markdown.ts";
+import { count, lines, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
 import { currentReview, roundOf } from "../head.ts";
 import { LOOPS } from "../loops/loops.ts";
-import { packagesMessage, planFile, reviewMessage, versionMessage } from "../messages/work.ts";
+import { reviewMessage } from "../messages/verdict.ts";
+import { packagesMessage, planFile, versionMessage } from "../messages/work.ts";
+import { listNotes } from "../notes.ts";
 import type { Outcome, OutcomeOf, StepResult } from "../outcome.ts";
 import type { Step } from "../step.ts";
 import { repliesTo, STEPS, wordsOf } from "../step.ts";
 import { overlay } from "../tree.ts";
-import { checkingTests } from "./advance.ts";
 import type { Change } from "./change.ts";
+import { offerToDrop } from "./notes.ts";
 import { callForRulings, onRuled } from "./rulings.ts";
-import { excuseUnrelated, lockTests, onTested } from "./testing.ts";
+import { excuseUnrelated, lockTests, onAmended, onTested } from "./testing.ts";
 import { endLoop, halt, takeStep } from "./turn.ts";
 
 type Handlers = { [Kind in Outcome["kind"]]: (change: Change, outcome: OutcomeOf<Kind>, step: Step) => void };
 
 const HANDLERS: Handlers = {
   tested: onTested,
+  amended: onAmended,
   ruled: onRuled,
   failed: onFailed,
   needsApproval: onNeedsApproval,
@@ -37,8 +40,9 @@ const HANDLERS: Handlers = {
   planned(change, { plan, setAside }, step) {
     const { head } = change;
     if (head.phase !== "planning") endLoop(change, "Ended, because the plan changed.");
-    const revised = revisePlan(change, plan);
+    const revised = change.revisePlan(plan);
     change.keepNotes(step);
+    head.tests.sentBack = undefined;
     Object.assign(head, { phase: "planning", approach: undefined, review: undefined, verdict: undefined });
     excuseUnrelated(change, setAside);
     const hint = head.loop ? undefined : "_Reply to change the plan, or approve it with Next._";
@@ -48,7 +52,7 @@ const HANDLERS: Handlers = {
   folded(change, { text, notes }) {
     const { head } = change;
     if (!head.plan) return;
-    const plan = revisePlan(change, { ...head.plan, text });
+    const plan = change.revisePlan({ ...head.plan, text });
     head.notes = head.notes.filter((note) => !notes.includes(note.number));
     change.say({
       from: "planner",
@@ -63,17 +67,27 @@ const HANDLERS: Handlers = {
     change.report({ from: "planner", text: approach }, `New approach: ${shorten(approach.replace(/\s+/g, " "), 120)}`);
   },
 
-  coded(change, { prose, files, stat, disputes }, step) {
+  coded(change, { prose, files, stat, disputes, named }, step) {
     const { head } = change;
     const before = head.version?.files ?? [];
+    const feedback = [...head.unseen.feedback, ...repliesTo(step).map(({ text }) => text)];
     heardByCoder(head, disputes);
     change.keepNotes(step);
+    const notes = head.notes.filter(({ text }) => feedback.includes(text));
+    const [note] = notes.slice(-1);
+    if (named && note && head.plan) {
+      note.names = named.names;
+      change.revisePlan({ ...head.plan, text: named.plan });
+    }
     const version = change.addVersion("coder", summarise(head, prose, step), files);
-    const message = versionMessage(head, before, stat, prose);
+    const names = note?.names && lines("Added to the plan's interface:", ...note.names);
+    const message = versionMessage(head, before, stat, paragraphs(prose, names));
     const why = before.length > 0 && prose ? `: ${shorten(prose.replace(/[\s`]+/g, " ").trim(), 100)}` : "";
     change.report({ ...message, from: "coder" }, `v${version.number} written (+${stat.added} -${stat.removed})${why}`);
-    const feedback = repliesTo(step).map(({ text }) => text);
-    change.agenda.unshift(...checkingTests(head, feedback), { kind: "test" });
+    change.agenda.unshift({ kind: "test" });
+    const about = listNotes(notes);
+    if (note)
+      change.agenda.unshift({ kind: "amend", cause: "feedback", about, notes: notes.map(({ number }) => number) });
   },
 
   restored(change, { version, files, stat }) {
@@ -81,22 +95,13 @@ const HANDLERS: Handlers = {
     const { number } = change.addVersion("rollback", `Return to version ${version}`, files);
     const message = versionMessage(change.head, before, stat, `Version ${version} is current again.`);
     change.report(message, `v${number} is v${version} again`);
+    const offer = change.head.loop ? undefined : offerToDrop(change.head, version);
+    if (offer) change.say(offer);
   },
 
-  amended(change, { tests }, step) {
-    const changed = lockTests(change, tests);
-    if (changed) change.keepNotes(step);
-    else
-      change.report(
-        { from: "tester", text: shorten(tests.prose, 1500) || "The tests still hold." },
-        "The tests still hold",
-      );
-    const isTestedAnyway = change.agenda.some(({ kind }) => kind === "code" || kind === "test");
-    if (changed && change.head.version && !isTestedAnyway) change.agenda.unshift({ kind: "test" });
-  },
-
-  reviewed(change, { review }, step) {
+  reviewed(change, { review, evidence, weak }, step) {
     const { head } = change;
+    head.evidence = evidence ?? head.evidence;
     if (review.text !== currentReview(head)?.text) {
       change.keepNotes(step);
       head.unseen.feedback.push(...repliesTo(step).map(({ text }) => text));
@@ -105,7 +110,10 @@ const HANDLERS: Handlers = {
     for (const trial of head.trials) if (trial.fingerprint === review.fingerprint) trial.verdict = review.verdict;
     change.facts.push({ kind: "review", review });
     change.moveOn();
-    change.report(reviewMessage(head, review), `v${review.version} reviewed: ${review.verdict}`);
+    change.report(reviewMessage(head, review, weak), `v${review.version} reviewed: ${review.verdict}`);
+    if (weak.length === 0) return;
+    head.tests.sentBack = [...(head.tests.sentBack ?? []), ...weak];
+    change.agenda.unshift({ kind: "amend", cause: "weak", about: weak.join(", ") });
   },
 
   answered(change, { text, disputes = [] }, step) {
@@ -161,14 +169,6 @@ function onNeedsApproval(change: Change, { packages }: OutcomeOf<"needsApproval"
 
 function handle<Kind extends Outcome["kind"]>(change: Change, kind: Kind, outcome: OutcomeOf<Kind>, step: Step): void {
   HANDLERS[kind](change, outcome, step);
-}
-
-function revisePlan(change: Change, plan: OutcomeOf<"planned">["plan"]) {
-  const revised = { ...plan, revision: (change.head.plan?.revision ?? 0) + 1 };
-  change.head.plan = revised;
-  change.facts.push({ kind: "plan", plan: revised });
-  change.moveOn();
-  return revised;
 }
 
 function heardByCoder(head: Head, disputes: Head["disputes"]): void {

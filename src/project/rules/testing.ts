@@ -1,10 +1,13 @@
+import { shorten } from "../../text/markdown.ts";
 import { asideFor, withAside } from "../aside.ts";
 import { currentEvidence, type Head } from "../head.ts";
+import { revealedBy } from "../held.ts";
 import { button } from "../messages/buttons.ts";
 import { testLine, testReport, testsMessage } from "../messages/evidence.ts";
 import type { OutcomeOf, WrittenTests } from "../outcome.ts";
 import type { Evidence, Trial } from "../schema.ts";
 import { isBaseline } from "../standing.ts";
+import type { Step } from "../step.ts";
 import { fileOf } from "../test-ids.ts";
 import { fingerprint, overlay } from "../tree.ts";
 import { isApproval, regression, showsFaults, trialOf } from "../verdict.ts";
@@ -22,6 +25,10 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
   const before = earlier.at(-1);
   head.trials = head.loop ? [...earlier, trial] : [...earlier.slice(-1), trial];
   head.evidence = evidence;
+  const revealed = isBaseline(head) ? [] : revealedBy(evidence, head.tests);
+  if (revealed.length > 0) head.tests.revealed = [...(head.tests.revealed ?? []), ...revealed];
+  const approved = retried.find((each) => each.version === head.approvedOn);
+  if (approved) head.tests.failingBefore = approved.failed;
   change.facts.push({ kind: "evidence", evidence, tests: head.tests.files });
 
   const broke =
@@ -81,6 +88,23 @@ export function excuseUnrelated(change: Change, unrelated: string[]): void {
     failed: evidence.failed.filter((test) => !excused.includes(test)),
     setAside: [...evidence.setAside, ...excused.map(({ id }) => id)],
   };
+}
+
+export function onAmended(change: Change, { tests }: OutcomeOf<"amended">, step: Step): void {
+  const { head } = change;
+  const { cause, notes = [] } = step.kind === "amend" ? step : {};
+  const changed = lockTests(change, tests);
+  for (const note of head.notes) if (notes.includes(note.number)) note.failingBefore = tests.failingBefore ?? [];
+  if (!changed) {
+    const text = shorten(tests.prose, 1500) || (cause === "feedback" ? "" : "The tests still hold.");
+    if (text) change.report({ from: "tester", text }, "The tests still hold");
+    return;
+  }
+  change.keepNotes(step);
+  // The verdict went with the old tests. A loop asks for the next one by itself.
+  if (cause === "weak" && !head.loop) change.agenda.unshift({ kind: "review" });
+  const isTestedAnyway = change.agenda.some(({ kind }) => kind === "code" || kind === "test");
+  if (head.version && !isTestedAnyway) change.agenda.unshift({ kind: "test" });
 }
 
 /** Locks what the Tester wrote. False if the tests are as they were. */

@@ -17,7 +17,7 @@ function styleGuide(entry: string, baseline: FileTree): string[] {
       : "It is in the program's own package (`package main`, unless the plan names another), and calls its functions directly.",
     example
       ? `Follow the style and the libraries of \`${example}\`. A package's test files share their names, so choose new ones.`
-      : "Use the standard `testing` package.",
+      : "Use the standard `testing` package. A package's test files share their names, so repeat none.",
   ];
 }
 
@@ -43,6 +43,12 @@ export const go: Language = {
       'sh "$RUNNER/go/harness/within.sh" "$(dirname "./$ENTRY")" go build -ldflags=-w -o "$SCRATCH/program" . && "$SCRATCH/program" "$@"',
   },
   prepare: async (workspace, tools, signal) => (await import("./prepare.ts")).prepareGo(workspace, tools, signal),
+  crashes: {
+    any: /^(panic|fatal error): /m,
+    certain: /^(panic: assignment to entry in nil map|fatal error: (all goroutines are asleep|stack overflow))/m,
+    takesInput: /\b(os\.(Args|Stdin|Getenv|LookupEnv|Open\w*|Read\w+)|fmt\.Scan\w*|(flag|http|net|exec)\.)/,
+  },
+  rig: async () => (await import("./rig.ts")).rig,
   runHint(entry, paths) {
     if (paths.includes("go.mod")) return `go run ${shellWord(dirname(entry) === "." ? "." : `./${dirname(entry)}`)}`;
     if (paths.some((path) => path.endsWith("/go.mod"))) return `go run -C ${shellWord(dirname(entry))} .`;
@@ -51,7 +57,7 @@ export const go: Language = {
   },
   testFile: (entry, baseline) => unusedName(withoutExtension(entry), "_test.go", baseline),
   testerGuide: (entry, testFile, baseline) => [
-    `Write one file, \`${testFile}\`.`,
+    `Write a file, \`${testFile}\`.`,
     ...styleGuide(entry, baseline),
     "There is no network beyond `httptest`, and nobody types.",
   ],

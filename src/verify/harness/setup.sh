@@ -1,5 +1,6 @@
 # Read by the shell of every job. The programs in each harness/bin stand in front of the real ones, so that a test runner
 # gives a structured report however a command reaches it.
+BEGAN=$(date +%s.%N)
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 SHIMS=$(printf '%s:' "$RUNNER"/*/harness/bin)

@@ -29,13 +29,20 @@ export const javascript: Language = {
     start: 'sh "$RUNNER/node/harness/start.sh" "$@"',
   },
   prepare: async (...args) => (await import("./prepare.ts")).prepareNode(...args),
+  crashes: {
+    any: /^Node\.js v\d/m,
+    certain:
+      /^(ReferenceError|SyntaxError: (?!.*JSON)|TypeError: .* (is not a (function|constructor)|constant variable)|Error\b.{0,40}Cannot find (module|package))/m,
+    takesInput: /\bargv(?!\[1\])|\b(parseArgs|stdin|env|readline|fetch|fs|https?|net|child_process)\b/,
+  },
+  rig: async () => (await import("./rig.ts")).rig,
   runHint: (entry, paths) =>
     `${paths.includes("package.json") ? "npm install && " : ""}${isTypeScript(entry) ? "npx tsx" : "node"} ${shellWord(entry)}`,
   testFile: (entry, baseline) =>
     placeForTests(entry, baseline)?.path ?? `${stemOf(entry)}.test.${isTypeScript(entry) ? "ts" : "mjs"}`,
   testerGuide: (entry, testFile, baseline) => [
     ...(styleGuide(entry, testFile, baseline) ?? [
-      `Write one file, \`${testFile}\`, at the project's root, with \`import { test } from "node:test"\` and \`import assert from "node:assert/strict"\`.`,
+      `Write a file, \`${testFile}\`, at the project's root, with \`import { test } from "node:test"\` and \`import assert from "node:assert/strict"\`.`,
       `Import the program with \`import { name } from "./${entry}"\`, or start it with \`spawnSync(process.execPath, ["${entry}", ...])\`.`,
     ]),
     "There is no network and nobody types: mock `fetch` with sample responses, and close whatever you open.",

@@ -78,8 +78,8 @@ export function styleGuide(entry: string, testFile: string, baseline: FileTree):
   const head = (example && baseline.text(example)?.match(/^(import\b[^;"']*["'].*|.*\brequire\(.*)$/gm)) || [];
   return [
     example
-      ? `Write one new file, \`${testFile}\`, with the framework, module style and layout of \`${example}\`.`
-      : `Write one new file, \`${testFile}\`, for ${runner}, with \`${isModule ? "import" : "require"}\`.`,
+      ? `Write a new file, \`${testFile}\`, with the framework, module style and layout of \`${example}\`.`
+      : `Write a new file, \`${testFile}\`, for ${runner}, with \`${isModule ? "import" : "require"}\`.`,
     ...(head.length > 0 ? [`That file's imports are:\n${head.slice(0, 8).join("\n").slice(0, 1200)}`] : []),
     ...(home.script
       ? [`Every step of the project's test script must accept your file:\n${home.script.slice(0, 600)}`]

@@ -26,7 +26,7 @@ export const web: Language = {
     (hasOwnRunner(baseline) && placeForTests(entry, baseline)?.path) || `${stemOf(entry)}.test.mjs`,
   testerGuide: (entry, testFile, baseline) =>
     (hasOwnRunner(baseline) && styleGuide(entry, testFile, baseline)) || [
-      `Write one file, \`${testFile}\`, at the project's root, with \`import { test } from "node:test"\` and \`import assert from "node:assert/strict"\`.`,
+      `Write a file, \`${testFile}\`, at the project's root, with \`import { test } from "node:test"\` and \`import assert from "node:assert/strict"\`.`,
       `In each test, \`const page = await openPage("${entry}")\` gives a fresh Playwright page in headless Chromium. \`openPage\` is a global: import neither it nor Playwright.`,
       "Use `page.click`, `page.fill`, `page.textContent` and `page.evaluate`, with only the ids and texts that the plan names. There is no network.",
     ],

@@ -43,6 +43,14 @@ export const python: Language = {
     if (sources.some((source) => WINDOW.test(source))) return "window";
     return sources.some((source) => CHART.test(source)) ? "chart" : undefined;
   },
+  crashes: {
+    any: /^Traceback \(most recent call last\)/m,
+    certain:
+      /^((Name|UnboundLocal|Import|ModuleNotFound|Recursion)Error\b|(Attribute|Type)Error: (?!.*(None|positional argument)))/m,
+    takesInput:
+      /\b(argv|argparse|stdin|fileinput|environ|getenv|getpass|socket|urllib|requests|httpx?|subprocess|curses|termios|sqlite3)\b|\b(input|open|Path|read_\w+)\(/,
+  },
+  rig: async () => (await import("./rig.ts")).rig,
   runHint(entry, paths) {
     const install = paths.includes("requirements.txt") ? "pip install -r requirements.txt && " : "";
     const inPackage = dirname(entry) !== "." && paths.includes(`${dirname(entry)}/__init__.py`);
@@ -57,13 +65,13 @@ export const python: Language = {
     const window = "A window opens on a virtual display. Never call its main loop; test the logic behind it.";
     if (example && baseline.has(entry)) {
       return [
-        `Write one new file, \`${testFile}\`, which the project runs with \`${runner}\`.`,
+        `Write a new file, \`${testFile}\`, which the project runs with \`${runner}\`.`,
         `Follow \`${example}\` in its framework, imports, fixtures and style, and use only packages that the project has.`,
         `${offline}. ${window}`,
       ];
     }
     return [
-      `Write one pytest file, \`${testFile}\`${testFile.includes("/") ? "" : ", at the project's root"}.`,
+      `Write a pytest file, \`${testFile}\`${testFile.includes("/") ? "" : ", at the project's root"}.`,
       `Import the program with \`import ${moduleOf(entry)}\`, or start it with \`subprocess.run([sys.executable, "${entry}", ...])\`.`,
       `${offline}: use monkeypatch, sample responses and tmp_path. Use no pytest plugin: call async code with asyncio.run.`,
       window,

@@ -67,6 +67,12 @@ export const rust: Language = {
     start: 'sh "$RUNNER/rust/harness/start.sh" "$@"',
   },
   prepare: async (workspace, tools, signal) => (await import("./prepare.ts")).prepareRust(workspace, tools, signal),
+  crashes: {
+    any: /^thread .* (panicked at|has overflowed its stack)/m,
+    certain: /has overflowed its stack|^not (yet )?implemented/m,
+    takesInput: /\b(env|stdin|fs|File|net|Command|clap|reqwest|ureq)\b/,
+  },
+  rig: async () => (await import("./rig.ts")).rig,
   runHint(entry, paths) {
     const manifest = entry.replace(/(^|\/)src\/.*/, "$1Cargo.toml");
     if (manifest !== entry && manifest.includes("/") && paths.includes(manifest)) {
@@ -84,7 +90,7 @@ export const rust: Language = {
     return unusedName(found.tests + prefix + topic, ".rs", baseline);
   },
   testerGuide: (entry, testFile, baseline) => [
-    `Write one file of \`#[test]\` functions, \`${testFile}\`.`,
+    `Write a file of \`#[test]\` functions, \`${testFile}\`.`,
     ...styleGuide(entry, baseline),
     "There is no network and nobody types.",
   ],

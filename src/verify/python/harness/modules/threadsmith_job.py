@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
 import json
 import os
 import re
 import traceback
 from pathlib import Path
-from typing import Any
+from typing import Any, Callable
 
 # Taken now, since tests patch these.
 dumps, write, relpath, realpath = json.dumps, os.write, os.path.relpath, os.path.realpath
@@ -57,6 +59,32 @@ def failure_of(error: BaseException) -> Failure:
     if isinstance(error, SyntaxError) and (error.filename or "").startswith(ROOT):
         frames.append((in_project(error.filename), error.lineno))
     return {"error": describe(error), "trace": [f"{path}:{line}" for path, line in frames[-20:]]}
+
+
+def strictly(test: Callable[..., Any]) -> Callable[..., Any]:
+    """The test, failing if it returns False in place of asserting. Runners let that pass."""
+
+    def judge(result: object) -> object:
+        # NumPy has a bool of its own.
+        if type(result).__name__ in ("bool", "bool_") and not result:
+            raise AssertionError("The test returned False.")
+        return result
+
+    async def awaiting(*args: object, **kwargs: object) -> object:
+        return judge(await test(*args, **kwargs))
+
+    def calling(*args: object, **kwargs: object) -> object:
+        return judge(test(*args, **kwargs))
+
+    return functools.wraps(test)(awaiting if inspect.iscoroutinefunction(test) else calling)
+
+
+def judge_unittest_results() -> None:
+    import unittest
+
+    call = getattr(unittest.TestCase, "_callTestMethod", None)
+    if call:
+        setattr(unittest.TestCase, "_callTestMethod", lambda case, method: call(case, strictly(method)))  # noqa: B010
 
 
 def skipped_by_program(error: BaseException | None, skips: tuple[type[BaseException], ...]) -> Failure | None:

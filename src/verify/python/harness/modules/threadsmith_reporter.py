@@ -5,6 +5,7 @@ PYTEST_DONT_REWRITE, since it is imported before pytest starts.
 
 from __future__ import annotations
 
+import inspect
 import os
 import re
 import unittest
@@ -23,7 +24,9 @@ from threadsmith_job import (
     emit,
     failure_of,
     in_project,
+    judge_unittest_results,
     skipped_by_program,
+    strictly,
 )
 
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
@@ -171,7 +174,25 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
             emit(type="finished", id=file, file=file, status="skipped")
 
 
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem: Any) -> Wrapper:
+    test = pyfuncitem.obj
+    # Plugins know their tests by the very function, so one that returns nothing is left as it is.
+    if may_return(test):
+        pyfuncitem.obj = strictly(test)
+    yield
+    pyfuncitem.obj = test
+
+
+def may_return(test: Any) -> bool:
+    try:
+        return re.search(r"\breturn\b", inspect.getsource(test)) is not None
+    except (OSError, TypeError):
+        return False
+
+
 def pytest_sessionstart() -> None:
+    judge_unittest_results()
     emit(type="began")
 
 

@@ -6,7 +6,7 @@ import sys
 import unittest
 from typing import Any, Callable
 
-from threadsmith_job import ROOT, Failure, emit, failure_of, in_project, skipped_by_program
+from threadsmith_job import ROOT, Failure, emit, failure_of, in_project, judge_unittest_results, skipped_by_program
 
 counted = 0
 
@@ -87,6 +87,7 @@ class Watcher:
 
 def watch() -> None:
     watcher = Watcher()
+    judge_unittest_results()
 
     def told(name: str, original: Callable[..., Any]) -> Callable[..., Any]:
         def method(result: Any, *args: Any) -> Any:

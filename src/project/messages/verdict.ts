@@ -1,0 +1,110 @@
+import { count, lines, paragraphs, shorten, some } from "../../text/markdown.ts";
+import { coverage, isChangeUnshown } from "../coverage.ts";
+import { currentEvidence, currentReview, type Head } from "../head.ts";
+import { heldFiles } from "../held.ts";
+import type { Message } from "../message.ts";
+import type { Evidence, Review } from "../schema.ts";
+import { nextMove } from "../standing.ts";
+import { fileOf } from "../test-ids.ts";
+import { testTally } from "./evidence.ts";
+import { commentsFile } from "./work.ts";
+
+const REASON_CHARS = 600;
+
+/** What a verdict rests on. `run --json` prints these. */
+export function figuresOf(head: Head) {
+  const [evidence, marks = []] = [currentEvidence(head), head.verdict && currentReview(head)?.marks];
+  const tally = (kind: "R" | "N") => {
+    const those = marks.filter(({ id }) => id.startsWith(kind));
+    return { met: those.filter(({ met }) => met).length, total: those.length };
+  };
+  const held = heldFiles(head.tests);
+  const { caught = 0, survivors = [] } = evidence?.faults ?? {};
+  const { tested, untested } = coverage(
+    head,
+    marks.map(({ id }) => id),
+  );
+  return {
+    requirements: tally("R"),
+    notes: tally("N"),
+    tests: {
+      passed: evidence?.passed.length ?? 0,
+      failed: evidence?.failed.length ?? 0,
+      held: evidence?.passed.filter((id) => held.includes(fileOf(id))).length ?? 0,
+    },
+    plantedFaults: { planted: caught + survivors.length, caught },
+    tested,
+    untested,
+  };
+}
+
+export function faultTally({ caught, survivors }: NonNullable<Evidence["faults"]>): string | undefined {
+  const planted = caught + survivors.length;
+  return planted > 0 ? `The tests caught ${caught} of ${count(planted, "planted fault")}` : undefined;
+}
+
+function metLine(head: Head): string | undefined {
+  const { requirements, notes, tested } = figuresOf(head);
+  const parts = [
+    requirements.total > 0 && `${requirements.met} of ${count(requirements.total, "requirement")}`,
+    notes.total > 0 && `${notes.met} of ${count(notes.total, "note")}`,
+  ].filter(Boolean);
+  const each = tested.length === requirements.total + notes.total ? ", each with a test behind it" : "";
+  return parts.length > 0 ? `${parts.join(" and ")} met${each}` : undefined;
+}
+
+export function testsLine(head: Head): string {
+  const { held } = figuresOf(head).tests;
+  return `${testTally(currentEvidence(head))}${held > 0 ? ` (${held} held back from the Coder)` : ""}`;
+}
+
+/** The lines that follow the tests' own: how good they are, and what they leave out. */
+function proofLines(head: Head, review: Review): (string | false | undefined)[] {
+  const { untested, unknown } = coverage(
+    head,
+    review.marks.map(({ id }) => id),
+  );
+  const evidence = currentEvidence(head);
+  return [
+    evidence?.faults && faultTally(evidence.faults),
+    untested.length > 0 && `Not tested, only read by the Reviewer: ${untested.join(", ")}`,
+    unknown.length > 0 && "The tests do not say which requirement each is for",
+    evidence?.faults && isChangeUnshown(head) && "No test fails without this change",
+    ...review.caveats,
+  ];
+}
+
+/** What the final message says of the review. */
+export function reviewLines(head: Head): string[] {
+  const review = head.verdict && currentReview(head);
+  return review ? [metLine(head), ...proofLines(head, review)].filter((line) => typeof line === "string") : [];
+}
+
+export function reasonOf({ reason }: Review): string {
+  return shorten(reason, REASON_CHARS);
+}
+
+/** The verdict, short enough for a phone. The attached comments have every line of the review. */
+export function reviewMessage(head: Head, review: Review, weak: string[]): Message {
+  const facts = [
+    metLine(head),
+    testsLine(head).replace(/^./, (first) => first.toUpperCase()),
+    ...proofLines(head, review),
+  ];
+  const hints = [
+    weak.length > 0 && `The Tester goes back to ${some(weak)}, whose tests missed a planted fault.`,
+    nextMove(head) === "finish" && "Next finishes the project. Reply if something should change first.",
+    review.comments > 0 && "Next has the Coder fix these. Reply to add or drop a comment.",
+    "Next has the Coder go on. Reply to say what should change.",
+  ];
+  return {
+    from: "reviewer",
+    text: paragraphs(
+      lines(`**VERDICT: ${review.verdict}** for version ${review.version}`, reasonOf(review)),
+      lines(...facts.map((fact) => fact && `- ${fact}`)),
+      review.findings,
+      `_${hints.find(Boolean)}_`,
+    ),
+    files: [commentsFile(review)],
+  };
+}
