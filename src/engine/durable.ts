@@ -5,9 +5,9 @@ import type { Store } from "./store/store.ts";
 // A write outlasts a power cut only after a flush, so the world must learn of none before that. These wrap the three
 // ways out of the engine, and nothing else flushes.
 
-export type Sender = Pick<Platform, "name" | "limits" | "send" | "find" | "forget">;
+export type Outlet = Pick<Platform, "name" | "limits" | "send" | "find" | "forget">;
 
-export function durableSender(store: Store, platform: Platform): Sender {
+export function durableSender(store: Store, platform: Platform): Outlet {
   return {
     name: platform.name,
     limits: platform.limits,

@@ -115,7 +115,8 @@ async function draftTests(
     brief: (form) => withConventions(testerBrief(head, step, view, form), conventionsIn(baseline)),
     form: view.toChange.length > 0 ? "edits" : "whole",
     files: view.own,
-    options: { nameUnnamed: () => testFileFor(entryOf(head), baseline) },
+    // Where it is told to take tests out, one that is left out is meant to go.
+    options: { nameUnnamed: () => testFileFor(entryOf(head), baseline), wholeFiles: step?.cause === "dropped" },
     needsFiles: before.length === 0 && remark === undefined && (step === undefined || step.cause === "plan"),
     refusal: (path) => locks.refusal("tester", path),
     remark,

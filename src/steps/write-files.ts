@@ -22,7 +22,7 @@ export interface Assignment {
   form?: EditForm;
   /** What the reply is applied to. */
   files: TextFiles;
-  options: Pick<ApplyOptions, "defaultPath" | "nameUnnamed">;
+  options: Pick<ApplyOptions, "defaultPath" | "nameUnnamed" | "wholeFiles">;
   /** Whether a reply without files, such as an answer, is no use. */
   needsFiles: boolean;
   /** Why this persona may not write there, as "it is ...". Undefined if it may. */
@@ -129,7 +129,7 @@ async function attempt(
     prompt = await promptFor(form);
   }
 
-  const wholeFiles = insistsOnWhole && form === "whole";
+  const wholeFiles = (insistsOnWhole || assignment.options.wholeFiles) && form === "whole";
   const options = { ...assignment.options, partial: prompt.partial, wholeFiles, mayWrite };
   const watch = watchReply(files, options);
   const rambles = watchRepetition();

@@ -1,10 +1,10 @@
 import { define } from "./definitions.ts";
 import type { Grammar } from "./languages.ts";
 import { ancestors, descendants, field, type SyntaxNode, withTree } from "./parse.ts";
-import type { Splice } from "./splice.ts";
+import type { Replacement } from "./splice.ts";
 
 /** A small change that should make a program wrong. */
-export interface Fault extends Splice {
+export interface Fault extends Replacement {
   /** Counts from 1. */
   line: number;
   /** The name of the function that it is in. */
@@ -39,7 +39,7 @@ const OPEN_TYPES =
   /^(raise_statement|throw_statement|assert_statement|decorator|attribute_item|type|\w*type_annotation|literal_type)$/;
 const OPEN_CALLS = /^(log(ger|ging)?|console|slog)\.|(^|\.)(sleep|Sleep|lru_cache|with_capacity|make)$/;
 
-const swap = ({ startIndex: start, endIndex: end }: SyntaxNode, text: string): Splice => ({ start, end, text });
+const swap = ({ startIndex: start, endIndex: end }: SyntaxNode, text: string): Replacement => ({ start, end, text });
 
 function operators(root: SyntaxNode, { name }: Grammar): [SyntaxNode, string][] {
   return descendants(root, ...OPERATIONS).flatMap((operation): [SyntaxNode, string][] => {

@@ -114,7 +114,11 @@ describe("weak tests", () => {
 
   test("go back to the Tester once, which learns the requirement and nothing of the code", async () => {
     const { say, team } = await atFirstVersion(
-      { ...lines, tester: [WEAK, tests(SUM)], reviewer: review("PASS", {}, "TEST: R1, as a + b + 0 is not checked") },
+      {
+        ...lines,
+        tester: [WEAK, tests({ r1_runs: "[script.add(2, 3)]", ...SUM })],
+        reviewer: review("PASS", {}, "TEST: R1, as a + b + 0 is not checked"),
+      },
       PLANTING,
     );
     expect(await say("/next")).toMatch(/VERDICT: UNVERIFIED[\s\S]*The Tester goes back to `R1`[\s\S]*VERDICT: PASS/);
@@ -146,7 +150,7 @@ describe("a feature that is asked for in a reply", () => {
   });
 
   test("is offered for dropping by a rollback, and takes its name and its test along", async () => {
-    const { say, press, head } = await atFirstVersion({
+    const { say, press, head, team } = await atFirstVersion({
       coder: [script(), withDouble()],
       tester: [tests(SUM), DOUBLES, tests(SUM)],
     });
@@ -154,6 +158,7 @@ describe("a feature that is asked for in a reply", () => {
     expect(await say("/rollback 1")).toContain("**1** I want doubling too");
     expect(await press("Drop note 1")).toMatch(/Dropped note 1[\s\S]*✅ \*\*Version 3/);
     expect(await head()).toMatchObject({ notes: [], plan: { text: PLAN } });
+    expect(team.asked("tester")).toHaveLength(3);
     expect(await press("Drop note 1")).toContain("gone already");
   });
 });

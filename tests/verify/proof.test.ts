@@ -226,3 +226,9 @@ test.for([
 ])("the held tests of %s go in %s", ([entry, held]) => {
   expect(testerGuide(entry, treeOf({}))).toContain(`\`${held}\``);
 });
+
+test("each of several failures in one Rust file keeps its own message", async () => {
+  const failing = (name) => `#[test]\nfn ${name}() {\n    panic!("${name} is wrong");\n}\n`;
+  const { cases } = await check(PROGRAMS.Rust[0], { "tests/program_test.rs": failing("one") + failing("two") });
+  expect(cases.map(({ failure }) => failure.error).sort()).toEqual(["one is wrong", "two is wrong"]);
+});

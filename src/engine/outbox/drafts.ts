@@ -6,7 +6,7 @@ import { currentSlot, type Head, runningStep } from "../../project/head.ts";
 import { stopButton } from "../../project/messages/buttons.ts";
 import { maskKeys } from "../../secrets/mask.ts";
 import type { Core } from "../core.ts";
-import type { Sender } from "../durable.ts";
+import type { Outlet } from "../durable.ts";
 import { Mutex } from "../mutex.ts";
 import type { Draft } from "../queue.ts";
 import { keys } from "../store/keys.ts";
@@ -20,12 +20,12 @@ interface Followed {
 /** Shows work in progress in one message, edited in place, until the final message takes its place. */
 export class Drafts {
   private readonly core: Core;
-  private readonly platform: Sender;
+  private readonly platform: Outlet;
   private readonly followed = new Map<string, Followed>();
   private readonly sending = new Mutex();
   private readonly pacer = new Pacer((id) => this.sending.run(id, () => this.show(id)));
 
-  constructor(core: Core, platform: Sender) {
+  constructor(core: Core, platform: Outlet) {
     this.core = core;
     this.platform = platform;
   }

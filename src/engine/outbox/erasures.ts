@@ -3,7 +3,7 @@ import { messageOf } from "../../errors.ts";
 import type { Head } from "../../project/head.ts";
 import { untilDone } from "../../retry.ts";
 import type { Core } from "../core.ts";
-import type { Sender } from "../durable.ts";
+import type { Outlet } from "../durable.ts";
 import { Mutex } from "../mutex.ts";
 import { type Erasing, keys } from "../store/keys.ts";
 import type { Scrubbed } from "../store/store.ts";
@@ -30,7 +30,7 @@ function unlessWorthRepeating(error: unknown): undefined {
 /** Sees deletions through, also those of an earlier or another process, and tells each thread how far its own is. */
 export class Erasures {
   private readonly core: Core;
-  private readonly platform: Sender;
+  private readonly platform: Outlet;
   private readonly locks = new Mutex();
   /** Those under way. */
   private readonly open = new Set<string>();
@@ -39,7 +39,7 @@ export class Erasures {
   private isWatching = false;
   private readonly closing = new AbortController();
 
-  constructor(core: Core, platform: Sender) {
+  constructor(core: Core, platform: Outlet) {
     this.core = core;
     this.platform = platform;
     core.bus.subscribe(({ project }) => {

@@ -5,7 +5,7 @@ import type { Head } from "../../project/head.ts";
 import type { Outgoing } from "../../project/message.ts";
 import { retry } from "../../retry.ts";
 import type { Core } from "../core.ts";
-import type { Sender } from "../durable.ts";
+import type { Outlet } from "../durable.ts";
 import { keys } from "../store/keys.ts";
 import { withContents } from "./contents.ts";
 import { Drafts } from "./drafts.ts";
@@ -14,11 +14,11 @@ import { Drafts } from "./drafts.ts";
 export class Outbox {
   readonly drafts: Drafts;
   private readonly core: Core;
-  private readonly platform: Sender;
+  private readonly platform: Outlet;
   /** Projects whose next post may have arrived already. */
   private readonly unsure = new Set<string>();
 
-  constructor(core: Core, platform: Sender) {
+  constructor(core: Core, platform: Outlet) {
     this.core = core;
     this.platform = platform;
     this.drafts = new Drafts(core, platform);

@@ -1,5 +1,5 @@
 import { ancestors, descendants, field, namedChildren, type SyntaxNode } from "../../syntax/parse.ts";
-import { insertion, type Splice } from "../../syntax/splice.ts";
+import { insertion, type Replacement } from "../../syntax/splice.ts";
 import { expectedOf, lineOf, type Rig, withOther, wrongLiteral } from "../proof/rigging.ts";
 
 /** Only assertions that throw: those of tape, ava and QUnit take note, and return. */
@@ -23,7 +23,7 @@ function expectedIn(call: SyntaxNode | null, hasAssert: boolean): SyntaxNode | u
 export const rig: Rig = (root, alarm) => {
   const hasAssert = IMPORTS_ASSERT.test(root.text);
   const isTyped = descendants(root, "type_annotation", "as_expression").length > 0;
-  const splices: Splice[] = [];
+  const splices: Replacement[] = [];
   for (const statement of descendants(root, "expression_statement")) {
     const expected = expectedIn(statement.firstNamedChild, hasAssert);
     const isWithinLast = statement.startIndex < (splices.at(-1)?.end ?? 0);

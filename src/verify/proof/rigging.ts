@@ -1,12 +1,12 @@
 import type { SyntaxNode } from "../../syntax/parse.ts";
-import type { Splice } from "../../syntax/splice.ts";
+import type { Replacement } from "../../syntax/splice.ts";
 
 /** An assertion held for a wrong value, or a test returned false. */
 export type Alarm = "equal" | "false";
 
 /** A test file as the control run has it. */
 export interface Rigged {
-  splices: Splice[];
+  splices: Replacement[];
   /** The tests that cannot pass any more, as the report names them after the file. Empty for the file itself. */
   doomed: string[];
 }

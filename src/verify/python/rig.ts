@@ -1,5 +1,5 @@
 import { ancestors, descendants, field, namedChildren, type SyntaxNode } from "../../syntax/parse.ts";
-import { insertion, type Splice } from "../../syntax/splice.ts";
+import { insertion, type Replacement } from "../../syntax/splice.ts";
 import { expectedOf, lineOf, type Rig, withOther, wrongLiteral } from "../proof/rigging.ts";
 
 const FAIL = "assert 1 == 2";
@@ -25,7 +25,7 @@ function sidesOf(statement: SyntaxNode): SyntaxNode[] {
 /** Each equality is asked of a wrong value instead, and each test then fails. */
 export const rig: Rig = (root, alarm) => {
   const lines = `${"\n".repeat(root.startPosition.row)}${root.text}`.split("\n");
-  const splices = descendants(root, "assert_statement", "expression_statement").flatMap((statement): Splice[] => {
+  const splices = descendants(root, "assert_statement", "expression_statement").flatMap((statement): Replacement[] => {
     const [[first, second], indent] = [sidesOf(statement), indentOf(statement, lines)];
     // Under `raises` or `try`, it may be meant to fail.
     const isCaught = (above: SyntaxNode) =>

@@ -1,9 +1,9 @@
 import { ancestors, descendants, field, type SyntaxNode } from "../../syntax/parse.ts";
-import { insertion, type Splice } from "../../syntax/splice.ts";
+import { insertion, type Replacement } from "../../syntax/splice.ts";
 import { lineOf, type Rig, wrongLiteral } from "../proof/rigging.ts";
 
 /** Only a literal has a wrong value that is sure to compile. */
-const COMPARES_WITH_LITERAL = /^assert_eq!\((.+),\s{0,99}(\d{1,9}|"[^"\n]*")\s{0,99},?\s{0,99}\)$/s;
+const COMPARES_WITH_LITERAL = /^assert_eq!\((.+),\s{0,99}(-?\d{1,9}|"[^"\n]*")\s{0,99},?\s{0,99}\)$/s;
 
 function attributesOf(item: SyntaxNode): string {
   const before = item.previousNamedSibling;
@@ -12,7 +12,7 @@ function attributesOf(item: SyntaxNode): string {
 
 /** Each equality with a literal is asked of a wrong one instead, and each test then fails. */
 export const rig: Rig = (root, alarm) => {
-  const splices = descendants(root, "macro_invocation").flatMap((call): Splice[] => {
+  const splices = descendants(root, "macro_invocation").flatMap((call): Replacement[] => {
     const [, actual, expected = ""] = COMPARES_WITH_LITERAL.exec(call.text) ?? [];
     const commas = call.lastChild?.children.slice(0, -2).filter((token) => token?.type === ",") ?? [];
     const wrong = commas.length === 1 && wrongLiteral(expected);

@@ -15,7 +15,7 @@ STATUSES = {"ok": "passed", "FAILED": "failed", "ignored": "skipped"}
 RESULT = re.compile(r"\btest (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (?:(ok|FAILED|ignored)(?:$|,))?")
 EXAMPLE = re.compile(r"(.+?) - (.*?) ?\(line (\d+)\)")
 FAILURES = re.compile(r"^failures:\n((?:    .+\n)+)\ntest result: ", re.M)
-SECTION = re.compile(r"^---- (.+) stdout ----\n(.*?)(?=^---- .+ stdout ----$|^(?:failures|successes):$)", re.M | re.S)
+SECTION = re.compile(r"^---- (.+) stdout ----\n((?s:.*?))(?=^---- .+ stdout ----$|^(?:failures|successes):$)", re.M)
 
 
 class Program:
