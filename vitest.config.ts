@@ -11,6 +11,7 @@ export default defineConfig(({ mode }) => ({
     // Most tests wait on other processes, so each core can take two files at once.
     maxWorkers: 2 * availableParallelism(),
     silent: "passed-only",
+    setupFiles: ["tests/support/quiet.ts"],
     // Real processes on a busy machine are slow. These limits catch hangs; they do not measure speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -86,7 +86,7 @@ const OLDEST_GIT = "2.32";
 
 export async function checkGit(): Promise<Finding[]> {
   const printed = await git(".", ["version"]).catch(() => "");
-  const version = /\d+\.\d+(\.\d+)?/.exec(printed)?.[0];
+  const version = /\b\d+\.\d+(\.\d+)?/.exec(printed)?.[0];
   const ok = version !== undefined && isAtLeast(version, OLDEST_GIT);
   const fix = `Install git ${OLDEST_GIT} or later (\`sudo apt install git\`). Repositories, \`publish\` and \`evolve\` need it.`;
   return [{ ok, subject: "Git", detail: version ?? "It is not installed.", fix: ok ? undefined : fix }];

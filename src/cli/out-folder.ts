@@ -5,8 +5,8 @@ import { z } from "zod";
 import { messageOf, Refusal } from "../errors.ts";
 import type { Files, Modes } from "../files/files.ts";
 import { LazyFiles } from "../files/lazy-files.ts";
+import { jsonIn } from "../text/json.ts";
 import { writeFolder } from "../transfer/write-folder.ts";
-import { parseJson } from "../verify/reports/events.ts";
 import { writeAll } from "./apply-write.ts";
 
 interface Version {
@@ -61,7 +61,7 @@ export class OutFolder {
   /** Says where the version is, and why, if that is elsewhere. */
   async deliver(version: Version): Promise<{ folder: string; obstacle?: string }> {
     try {
-      const written = new Map(parseJson(await readFile(this.record, "utf8").catch(() => ""), Digests));
+      const written = new Map(jsonIn(await readFile(this.record, "utf8").catch(() => ""), Digests));
       await this.update(version, written);
       for (const [path, bytes] of version.files) written.set(path, digest(bytes));
       await mkdir(this.spare, { recursive: true });

@@ -5,9 +5,9 @@ import { requireVersion } from "../project/rules/turn.ts";
 import { deliveredFiles } from "../project/tree.ts";
 import type { Sandbox, SandboxResult } from "../sandbox/sandbox.ts";
 import { BadReply, type Question, type StepContext } from "../steps/context.ts";
+import { jsonIn } from "../text/json.ts";
 import { shorten } from "../text/markdown.ts";
 import { estimateTokens } from "../text/tokens.ts";
-import { parseJson } from "../verify/reports/events.ts";
 import { ENTRY, MOVE_FILE, Move, type PlainTask, type Replay } from "./protocol.ts";
 
 /** The build is to blame, and not the model or the machine. */
@@ -41,7 +41,7 @@ export class Builds {
     const replay: Replay = { task, contextTokens, promptTokens, answers: [] };
     for (;;) {
       const result = await this.run(context, files, `node ${ENTRY.built}`, JSON.stringify(replay));
-      const move = parseJson(toText(result.out.get(MOVE_FILE) ?? new Uint8Array()) ?? "", Move);
+      const move = jsonIn(toText(result.out.get(MOVE_FILE) ?? new Uint8Array()) ?? "", Move);
       if (!move) throw new BuildFault(complaintOf(result));
       if ("badReply" in move) throw new BadReply(move.badReply);
       if (!("question" in move)) return move;

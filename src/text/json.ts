@@ -14,3 +14,12 @@ export function parseJson<T>(bytes: Uint8Array, schema: z.ZodType<T>): { value: 
   const problems = result.error.issues.map(({ path, message }) => [path.join("."), message].filter(Boolean).join(": "));
   return { problem: problems.slice(0, 5).join("; ") };
 }
+
+/** For what a program wrote, where anything else is simply passed over. */
+export function jsonIn<T>(text: string, schema: z.ZodType<T>): T | undefined {
+  try {
+    return schema.parse(JSON.parse(text));
+  } catch {
+    return undefined;
+  }
+}

@@ -133,7 +133,7 @@ describe("replies", () => {
     await again.say("/resume adder");
     await again.say("go on");
     expect(session.team.asked("coder").at(-1).user).toContain(
-      "oldest first:\n\n- N1 (you, on version 1): Use metric units\n\n",
+      "older notes:\n\n- N1 (you, on version 1): Use metric units\n\n",
     );
     expect(await again.say("/notes drop 1")).toContain("There are no notes");
     await again.close();
@@ -153,7 +153,7 @@ describe("replies", () => {
     for (let wish = 1; wish <= 21; wish++) await say(`Grant wish ${wish}.`);
     expect(team.asked("planner")[1].user).toMatch(/wish 1\.[\s\S]*wish 11\.\n\nNow/);
     await say("Grant one more.");
-    expect(team.asked("coder").at(-1).user).toMatch(/Wishes 1 to 11 hold[\s\S]*oldest first:\n\n- N12 .*wish 12\./);
+    expect(team.asked("coder").at(-1).user).toMatch(/Wishes 1 to 11 hold[\s\S]*older notes:\n\n- N12 .*wish 12\./);
     expect((await head()).phase).toBe("coding");
   });
 

@@ -5,7 +5,14 @@ import { assetPath } from "../../src/assets.ts";
 import { file } from "../support/team.ts";
 import { branches, evolve, git, proposal, repository, subjects } from "./support.ts";
 
-const COPIED = ["src", "package.json", "tsconfig.json", "vitest.config.ts", "tests/context/clip.test.ts"];
+const COPIED = [
+  "src",
+  "package.json",
+  "tsconfig.json",
+  "vitest.config.ts",
+  "tests/support/quiet.ts",
+  "tests/context/clip.test.ts",
+];
 const NARROW = ["--restart", "--test", "vitest run tests/context/clip.test.ts"];
 /** All of the source fits, which saves outlining it anew in each replay. */
 const WIDE_WINDOW = { THREADSMITH_CONTEXT_TOKENS: "2000000", THREADSMITH_PROJECT_TOKENS: "5000000" };

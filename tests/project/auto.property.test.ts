@@ -69,7 +69,18 @@ function outcomeOf(head, step, { program, opinion, mishap }, versions) {
       const { verdict } = judge({ opinion, unmet: 0 }, head.evidence);
       return {
         kind: "reviewed",
-        review: { version, fingerprint, verdict, text: `VERDICT: ${verdict}`, summary: "", caveats: [], comments: 0 },
+        review: {
+          version,
+          fingerprint,
+          verdict,
+          text: `VERDICT: ${verdict}`,
+          summary: "",
+          caveats: [],
+          comments: 0,
+          reason: "",
+          marks: [],
+        },
+        weak: [],
       };
     }
   }

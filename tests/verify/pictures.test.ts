@@ -77,7 +77,7 @@ while True:
   });
 
   it.each([
-    ["a command-line program", "1 / 0"],
+    ["a command-line program", "print(1)"],
     ["a missing argument", "import sys, tkinter\nname = sys.argv[1]"],
     ["a missing key", "import os, tkinter\nkey = os.environ['KEY']"],
     ["a usage message", "import sys, tkinter\nsys.exit('usage: script FILE')"],

@@ -2,10 +2,10 @@ import picomatch from "picomatch";
 import { z } from "zod";
 import type { FileTree } from "../../files/file-tree.ts";
 import { dirname, normalize } from "../../files/paths.ts";
+import { jsonIn } from "../../text/json.ts";
 import { isLockFile, isManifest, isRunnerConfig, isTestFile } from "../../verify/conventions.ts";
 import { languageOf } from "../../verify/languages.ts";
 import { scriptsOf } from "../../verify/node/scripts.ts";
-import { parseJson } from "../../verify/reports/events.ts";
 
 const Manifest = z.object({ name: z.string().optional(), scripts: z.record(z.string(), z.string()).default({}) });
 
@@ -31,7 +31,7 @@ function runnerConfigsIn({ paths }: FileTree): string[] {
 }
 
 export function manifestOf(files: FileTree, folder = ".") {
-  return parseJson(files.text(normalize(`${folder}/package.json`))?.trimStart() ?? "", Manifest) ?? Manifest.parse({});
+  return jsonIn(files.text(normalize(`${folder}/package.json`))?.trimStart() ?? "", Manifest) ?? Manifest.parse({});
 }
 
 /** The command, and each script of package.json that it leads to. */

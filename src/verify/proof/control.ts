@@ -27,8 +27,7 @@ const ALARMS: Record<Alarm, string> = {
 /** By its name alone, or after its suite's, and with any parameters. */
 function isTest(id: string, path: string, name: string): boolean {
   const own = id.slice(path.length + 2);
-  const isNamed = (each: string) => each === name || each.endsWith(` > ${name}`);
-  return id.startsWith(path) && (isNamed(own) || isNamed(own.replace(/\[.*\]$/s, "")));
+  return id.startsWith(path) && (own === name || own.endsWith(` > ${name}`) || own.startsWith(`${name}[`));
 }
 
 /** `trusted` tests passed before any model had worked, so their assertions are taken to be as their owners meant them. */

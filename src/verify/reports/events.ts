@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { jsonIn } from "../../text/json.ts";
 
 const Failure = z.object({ error: z.string(), trace: z.array(z.string()) });
 const test = { id: z.string(), file: z.string().optional() };
@@ -23,17 +24,8 @@ const ReportEvent = z.discriminatedUnion("type", [
 export type ReportEvent = z.infer<typeof ReportEvent>;
 export type Status = Extract<ReportEvent, { type: "finished" }>["status"];
 
-/** Undefined for anything else: a report comes from a place where generated code runs. */
-export function parseJson<T>(text: string, schema: z.ZodType<T>): T | undefined {
-  try {
-    return schema.parse(JSON.parse(text));
-  } catch {
-    return undefined;
-  }
-}
-
 export function readEvents(text: string): ReportEvent[] {
-  return text.split("\n").flatMap((line) => parseJson(line, ReportEvent) ?? []);
+  return text.split("\n").flatMap((line) => jsonIn(line, ReportEvent) ?? []);
 }
 
 export function finished(test: { id: string; file?: string }, status: Status, error: string): ReportEvent {

@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { finished, parseJson, type ReportEvent } from "./events.ts";
+import { jsonIn } from "../../text/json.ts";
+import { finished, type ReportEvent } from "./events.ts";
 
 const Assertion = z.object({
   ancestorTitles: z.array(z.string()),
@@ -15,7 +16,7 @@ const Report = z.object({
 
 /** The JSON report of jest, which vitest writes too. */
 export function readJest(text: string): ReportEvent[] {
-  return (parseJson(text, Report)?.testResults ?? []).flatMap(({ name, status, message, assertionResults }) => {
+  return (jsonIn(text, Report)?.testResults ?? []).flatMap(({ name, status, message, assertionResults }) => {
     const file = name.replace(/^.*?\/work\//, "");
     const events = assertionResults.map((test) =>
       finished(

@@ -3,8 +3,8 @@ import { join, posix } from "node:path";
 import { z } from "zod";
 import type { FileTree } from "../../../files/file-tree.ts";
 import { cached } from "../../../sandbox/cache.ts";
+import { jsonIn } from "../../../text/json.ts";
 import { ManifestProblem, manifestText, type Wants } from "../../packages/ecosystem.ts";
-import { parseJson } from "../../reports/events.ts";
 import type { Metadata } from "./declared.ts";
 import { type Installer, WheelFailure } from "./installer.ts";
 import { buildRequires, hasSetupScript, isWithin, pyprojectIn } from "./projects.ts";
@@ -52,7 +52,7 @@ export async function tryBuild(
     const declared = buildRequires(manifestText(baseline, posix.join(folder, "pyproject.toml")) ?? "");
     const tools = await installer.buildTools("editable", baseline.layers(), folder, declared, target);
     const answer = (await installer.backend("metadata", files.layers(), folder, target)).get("answer.json");
-    const metadata = parseJson(new TextDecoder().decode(answer), Answer);
+    const metadata = jsonIn(new TextDecoder().decode(answer), Answer);
     if (!metadata) throw new WheelFailure("It gave no metadata.");
     return { tools, metadata };
   };
