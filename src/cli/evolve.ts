@@ -61,11 +61,9 @@ export async function evolve(dir: string, options: EvolveOptions): Promise<numbe
     const { id } = interrupted ?? (await entry.start(brought));
     await (interrupted ? dispatcher.recover([id]) : claim(app, id));
     const head = await atRest(id);
-    try {
-      await publish(head);
-    } finally {
-      console.log(printable(summary(head, branch, await app.core.ledger.spent(id))));
-    }
+    console.log(printable(summary(head, await app.core.ledger.spent(id))));
+    await publish(head);
+    console.log(branch.name ? `Branch: ${branch.name}` : "No branch was added.");
     const evidence = currentEvidence(head);
     if (head.rounds.length === 0 && evidence && !provesPass(evidence)) {
       announce(
@@ -124,11 +122,10 @@ async function claim(app: App, id: string): Promise<boolean> {
   return release !== undefined;
 }
 
-function summary({ rounds }: Head, branch: Branch, tokens: number): string {
+function summary({ rounds }: Head, tokens: number): string {
   const kept = rounds.filter(({ keptAs }) => keptAs).length;
   return lines(
     ...rounds.map((round, index) => `${index + 1}. ${summaryOf(round)}`),
     `Kept ${kept} of ${count(rounds.length, "round")}, for ${count(tokens, "token")}.`,
-    branch.name ? `Branch: ${branch.name}` : "No branch was added.",
   );
 }

@@ -1,5 +1,5 @@
 import { pace } from "../pace.ts";
-import { languageOf } from "../syntax/languages.ts";
+import { grammarOf } from "../syntax/grammars.ts";
 import type { Focus } from "./focus.ts";
 import { pathFinder, pointedPaths } from "./places.ts";
 import { rank } from "./rank.ts";
@@ -114,7 +114,7 @@ function definersOfCalls(files: Texts, sources: Source[], focus: Focus): string[
   );
   const scores = new Map<string, number>();
   const names = [...new Set(calls)].filter((call) => !defined.has(call)).slice(0, MOST_TERMS / 5);
-  const found = files.holdersOfEach([...names.map(definitionTerm), ...names.map(nameTerm)], NAMESAKES * 3, languageOf);
+  const found = files.holdersOfEach([...names.map(definitionTerm), ...names.map(nameTerm)], NAMESAKES * 3, grammarOf);
   for (const index of names.keys()) {
     // A method of JavaScript, Go or Java follows no keyword.
     const homes = [found[index], found[names.length + index]].find((paths) => paths?.length) ?? [];
@@ -125,9 +125,7 @@ function definersOfCalls(files: Texts, sources: Source[], focus: Focus): string[
 
 /** With nothing to go by: what lies nearest the root, and code before the rest. */
 function byProminence(files: Texts): string[] {
-  return bestOf(
-    new Map([...files.keys()].map((path) => [path, (languageOf(path) ? 1.5 : 0) - path.split("/").length])),
-  );
+  return bestOf(new Map([...files.keys()].map((path) => [path, (grammarOf(path) ? 1.5 : 0) - path.split("/").length])));
 }
 
 function credit(scores: Map<string, number>, holders: string[], total: number): void {

@@ -2,7 +2,7 @@ import { identityOf, isNotebook, readCells } from "../context/notebook/cells.ts"
 import { filesWith } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
-import { languageOf } from "../syntax/languages.ts";
+import { grammarOf } from "../syntax/grammars.ts";
 import type { ApplyOptions, Edit } from "./edit.ts";
 import { mergeCode } from "./lazy/merge.ts";
 import { toLines, wordsOf } from "./lines.ts";
@@ -114,7 +114,7 @@ function usesOutside(edits: Edit[], files: TextFiles): (name: string) => boolean
   return (name) => {
     if (!/^\w+$/.test(name) || name === "main") return false;
     for (const [path, text] of filesWith(files, [name]))
-      if (!edited.has(path) && languageOf(path) && usesIn(path, text).has(name)) return true;
+      if (!edited.has(path) && grammarOf(path) && usesIn(path, text).has(name)) return true;
     return false;
   };
 }

@@ -3,7 +3,7 @@ import { scanFences } from "../text/fences.ts";
 import { printable, shorten } from "../text/markdown.ts";
 import { findEntry, isTestFile } from "../verify/conventions.ts";
 import { languageOf } from "../verify/languages.ts";
-import { bare, keyed, keyedLines, type Read, unfenced } from "./form.ts";
+import { answerIn, bare, keyed, keyedLines, type Read, unfenced } from "./form.ts";
 
 const HEADING = /^(?:(#{1,6}) .*|\*\*[^*\n]+\*\*[:：]?|\p{L}[\p{L} ]{2,30}[:：])$/u;
 /** A line that is only bold, or a label, stands below every Markdown heading. */
@@ -54,6 +54,15 @@ export function requirementsOf(plan: string): number[] {
   const numbers = items.filter(({ indent }) => indent === items[0]?.indent).map(({ number }) => number);
   // Markdown counts on by itself where every item is "1.", or a second list starts again.
   return new Set(numbers).size === numbers.length ? numbers : numbers.map((_, index) => index + 1);
+}
+
+/** Whether a reply takes the plan's place. A list in an answer does not, where the plan has its requirements under their heading. */
+export function isPlan(reply: string, current: string | undefined): boolean {
+  const hasHeading = (text: string) => sectionAt(linesOf(text), "requirements") !== undefined;
+  const text = unfenced(reply);
+  return (
+    answerIn(reply) === undefined && requirementsOf(text).length > 0 && (hasHeading(text) || !hasHeading(current ?? ""))
+  );
 }
 
 /** The plan, if its Planner has finished it and runs on into the program, which would only mislead the Coder. */

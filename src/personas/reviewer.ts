@@ -33,12 +33,12 @@ export function idsToMark({ plan, notes }: Pick<Head, "plan" | "notes">): string
 
 /** The requirements and notes that the Tester can still be sent back to. */
 export function mayBeSentBack(head: Head): string[] {
-  const isOpen = hasTesterTests(head) && currentEvidence(head)?.faults?.survivors.length;
+  const isOpen = hasTesterTests(head) && currentEvidence(head)?.proof?.survivors.length;
   return isOpen ? idsToMark(head).filter((id) => !head.tests.sentBack?.includes(id)) : [];
 }
 
 function survivorsOf(head: Head): string | undefined {
-  const { faults } = currentEvidence(head) ?? {};
+  const faults = currentEvidence(head)?.proof;
   const listed = faults?.survivors.map(({ path, line, was, now }) => `${path}:${line}\n  is:   ${was}\n  with: ${now}`);
   if (!faults || !listed?.length) return undefined;
   const open = mayBeSentBack(head).join(", ");

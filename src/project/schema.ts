@@ -139,9 +139,10 @@ export const Evidence = z.object({
   remedy: z.string().optional(),
   /** Tests that failed, and passed when run again. They count as passed. */
   flaky: z.array(z.string()).optional(),
-  /** What the planted faults showed, once the tests have passed and stood up to the control run. */
-  faults: z
+  /** Once the tests have passed: whether they stood up to a control run, and what the planted faults showed. */
+  proof: z
     .object({
+      isControlled: z.boolean(),
       caught: z.number(),
       survivors: z.array(z.object({ path: z.string(), line: z.number(), was: z.string(), now: z.string() })),
     })

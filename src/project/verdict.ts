@@ -32,7 +32,7 @@ export function judge(
   if (!provesPass(evidence)) return { verdict: "UNVERIFIED", because: "The Reviewer approves, but no test ran." };
   if (isAsUploaded)
     return { verdict: "UNVERIFIED", because: "The Reviewer approves, but the code is as you gave it, unchanged." };
-  if (evidence?.faults?.caught === 0 && evidence.faults.survivors.length >= FEWEST_TELLING_FAULTS) {
+  if (evidence?.proof?.caught === 0 && evidence.proof.survivors.length >= FEWEST_TELLING_FAULTS) {
     return {
       verdict: "UNVERIFIED",
       because: "The Reviewer approves, but the tests caught none of the planted faults.",

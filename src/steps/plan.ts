@@ -1,8 +1,8 @@
 import type { TextFiles } from "../files/files.ts";
-import { answerIn, type Read, unfenced } from "../personas/form.ts";
+import { answerIn, type Read } from "../personas/form.ts";
 import { foldBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
 import { fitPrompt, type Prompt } from "../personas/prompt.ts";
-import { beforeProgram, type Proposal, readPlan, readProposal, requirementsOf } from "../personas/read-plan.ts";
+import { beforeProgram, isPlan, type Proposal, readPlan, readProposal } from "../personas/read-plan.ts";
 import type { Head } from "../project/head.ts";
 import { listNotes, notesToFold } from "../project/notes.ts";
 import type { Outcome } from "../project/outcome.ts";
@@ -25,8 +25,6 @@ async function askPlanner(voice: Voice, prompt: Prompt): Promise<string> {
   return (plan ?? reply).trim();
 }
 
-const isPlan = (reply: string) => answerIn(reply) === undefined && requirementsOf(unfenced(reply)).length > 0;
-
 export async function plan(context: StepContext, step: StepOf<"plan">): Promise<Outcome> {
   const { head } = context;
   const recipe = await context.recipe(head.recipe);
@@ -38,14 +36,20 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
   const { reply } = await inForm("plan", prompt, async (asked) => {
     const reply = await askPlanner(context, asked);
     const mayAnswer = head.plan || step.replies || (!head.loop && answerIn(reply) !== undefined);
-    return { reply, misfit: isPlan(reply) || mayAnswer ? undefined : "It has no numbered requirements." };
+    return {
+      reply,
+      misfit: isPlan(reply, head.plan?.text) || mayAnswer ? undefined : "It has no numbered requirements.",
+    };
   });
   // A loop has nobody to ask, and the request itself is something to work to.
   const isNeeded = head.loop && !head.plan && !step.replies;
-  if (!isPlan(reply) && !isNeeded) return { kind: "answered", text: answerIn(reply) ?? reply };
+  if (!isPlan(reply, head.plan?.text) && !isNeeded) return { kind: "answered", text: answerIn(reply) ?? reply };
   const request = `## Requirements\n1. ${shorten(head.request.replace(/\s+/g, " "), 500)}`;
 
-  const written = readPlan(isPlan(reply) ? reply : paragraphs(request, reply), pathsOf(head.version?.files ?? []));
+  const written = readPlan(
+    isPlan(reply, head.plan?.text) ? reply : paragraphs(request, reply),
+    pathsOf(head.version?.files ?? []),
+  );
   if (written.text === head.plan?.text) return { kind: "answered", text: "The plan stays as it is." };
   const toChange = await testsToChangeBy(written.text, context);
   return { kind: "planned", plan: { ...written, ...toChange }, setAside: setAsideBy(written.text, context) };
@@ -57,7 +61,7 @@ export async function fold(context: StepContext): Promise<Outcome> {
   const reply = await askPlanner(context, await promptFor(context, foldBrief(head, notes)));
   // A Planner that fails at it would otherwise be asked again in every turn.
   const wordForWord = paragraphs(head.plan?.text, "## From the manager's notes, oldest first", listNotes(notes));
-  const text = isPlan(reply) && reply !== head.plan?.text ? reply : wordForWord;
+  const text = isPlan(reply, head.plan?.text) && reply !== head.plan?.text ? reply : wordForWord;
   return { kind: "folded", text, notes: notes.map((note) => note.number) };
 }
 

@@ -5,10 +5,10 @@ import type { StepContext } from "./context.ts";
 
 /** Pushes a branch to the repository that the project came from. Without one, the versions become a patch. */
 export async function publish({ head, archive, repositories, contents, signal }: StepContext): Promise<Outcome> {
-  if (!head.repository) {
+  if (!head.repository || head.repository.local) {
     const { formatPatch } = await import("../transfer/history.ts");
     const file = await contents.handOut(`${head.name}.patch`, await formatPatch(await archive()));
-    const text = `This project has no repository, so here is a patch with a commit per version. Apply it with ${code(`git am "${file.path}"`)}.`;
+    const text = `This project has no repository to push to, so here is a patch with a commit per version. Apply it with ${code(`git am "${file.path}"`)}.`;
     return { kind: "shown", text, files: [file] };
   }
   const repository = repositories.find(({ name }) => name === head.repository?.name);

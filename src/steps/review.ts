@@ -39,7 +39,7 @@ const ONE_COMMENT_TOO_MANY = new RegExp(`^${MAX_COMMENTS + 1}[.)] (?!\\W{0,20}R\
 export async function review(context: StepContext, step: StepOf<"review">): Promise<Outcome> {
   const { head } = context;
   const [given, said] = [currentEvidence(head), wordsOf(step)];
-  if (!given || given.faults || !provesPass(given)) return askReviewer(context, said);
+  if (!given || given.proof || !provesPass(given)) return askReviewer(context, said);
   context.show("", "trying the tests");
   const evidence = await prove(context, given, context.plantedFaults);
   if (showsFaults(evidence) && !said) return { kind: "tested", evidence, log: undefined, retried: [] };

@@ -108,7 +108,7 @@ async function withoutFlakes(
 /** No review follows a round of `evolve`, so the control run comes here. Its planted faults are left for a review. */
 async function heldToAccount(context: StepContext, version: Version, first: Evidence): Promise<Evidence> {
   const evidence = await withoutAddedTests(context, version, first);
-  return provesPass(evidence) ? { ...(await prove(context, evidence, 0)), faults: undefined } : evidence;
+  return provesPass(evidence) ? { ...(await prove(context, evidence, 0)), proof: undefined } : evidence;
 }
 
 /** A test that `evolve` added could patch the program, and so hide a break. The others must pass by themselves too. */

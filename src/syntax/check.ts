@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import type * as Ruff from "@astral-sh/ruff-wasm-nodejs";
-import { languageOf } from "./languages.ts";
+import { grammarOf } from "./grammars.ts";
 import { type SyntaxNode, withTree } from "./parse.ts";
 
 export interface SyntaxProblem {
@@ -15,7 +15,7 @@ const LONGEST_LINE = 10_000;
 
 /** In order of line. Text in no known language has none. */
 export async function syntaxErrors(path: string, text: string): Promise<SyntaxProblem[]> {
-  const language = languageOf(path);
+  const language = grammarOf(path);
   if (!language) return [];
   const suitsRuff = language.name === "Python" && text.split("\n").every((line) => line.length <= LONGEST_LINE);
   return suitsRuff ? pythonErrors(text) : withTree(language, text, treeErrors);

@@ -1,5 +1,5 @@
 import { define } from "./definitions.ts";
-import type { Grammar } from "./languages.ts";
+import type { Grammar } from "./grammars.ts";
 import { ancestors, descendants, field, type SyntaxNode, withTree } from "./parse.ts";
 import type { Replacement } from "./splice.ts";
 

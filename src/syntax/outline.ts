@@ -1,6 +1,6 @@
 import type { Block } from "./block.ts";
 import { define } from "./definitions.ts";
-import { languageOf } from "./languages.ts";
+import { grammarOf } from "./grammars.ts";
 import { namedChildren, type SyntaxNode, withTree } from "./parse.ts";
 
 /** Not blocks of their own: they belong to what follows. */
@@ -10,7 +10,7 @@ const MAX_DEPTH = 20;
 
 /** The blocks of a file in order, never sharing a line. Undefined for text in no known language. */
 export async function outline(path: string, text: string): Promise<Block[] | undefined> {
-  const language = languageOf(path);
+  const language = grammarOf(path);
   return language && withTree(language, text, (root) => blocksIn(root, 0, text.split("\n")));
 }
 

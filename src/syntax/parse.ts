@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import type * as TreeSitter from "@vscode/tree-sitter-wasm";
 import { pace } from "../pace.ts";
-import type { Grammar } from "./languages.ts";
+import type { Grammar } from "./grammars.ts";
 
 export type SyntaxNode = TreeSitter.Node;
 

@@ -36,13 +36,16 @@ export interface Facilities {
   cacheDir: string;
 }
 
-/** Shell commands. `$RUNNER` is the folder src/verify, and `$ENTRY` the file that starts the program. */
+/** Shell commands. `$RUNNER` is the folder src/verify, `$ENTRY` the file that starts the program, and `$SCRATCH` a spare folder. */
 export interface Scripts {
   /** Runs first, in the same shell as the others. */
   setup?: string;
-  /** The syntax or compile check, of the `sources` in the file `$LAYOUT`. What it prints on failure is the problem. */
+  /** The syntax or compile check, of the `sources` in the JSON file `$LAYOUT`. What it prints on failure is the problem. */
   check: string;
-  /** Runs the test files `"$@"`, also those that the baseline's settings pass over. */
+  /**
+   * Runs the test files `"$@"`, also those that the baseline's settings pass over. It appends the lines of
+   * reports/events.ts to the file `$EVENTS`, with ids of the form `path::name`.
+   */
   test: string;
   /** Starts the program with the arguments `"$@"`. */
   start: string;

@@ -61,6 +61,8 @@ export interface Proof {
   kind: "proved";
   /** Tests whose pass the control run showed to be false, as failures. */
   discredited: TestCase[];
+  /** Whether any test failed there as it should. A script or an unusual runner cannot be rigged. */
+  isControlled: boolean;
   caught: number;
   survivors: PlantedFault[];
   ms: number;

@@ -4,7 +4,7 @@ import { basename } from "node:path";
 import { program } from "commander";
 import { FileTree } from "../../src/files/file-tree.ts";
 import { judge } from "../../src/project/verdict.ts";
-import { languageOf } from "../../src/syntax/languages.ts";
+import { grammarOf } from "../../src/syntax/grammars.ts";
 import { descendants, withTree } from "../../src/syntax/parse.ts";
 import { spliced } from "../../src/syntax/splice.ts";
 import { readPaths } from "../../src/transfer/upload.ts";
@@ -15,7 +15,7 @@ const seconds = (ms: number) => `${(ms / 1000).toFixed(1)} s`;
 
 /** A recorded `check` as a test file, with only the assertions that `keeps` takes by their place. */
 async function testFile(tests: string, keeps: (index: number) => boolean): Promise<string> {
-  const dropped = await withTree(languageOf("a.py"), tests, (root) =>
+  const dropped = await withTree(grammarOf("a.py"), tests, (root) =>
     descendants(root, "assert_statement")
       .filter(({ text }) => !/^assert True\b/.test(text))
       .filter((_, index) => !keeps(index))
@@ -45,7 +45,12 @@ async function attempts(path: string): Promise<void> {
         const { run, discredited, ms, ...faults } = await prove(treeOf({ ...files, ...all }), treeOf(all), {
           photograph: true,
         });
-        const evidence = { passed: run.cases, failed: passes(run) ? discredited : run.cases, skipped: [], faults };
+        const evidence = {
+          passed: run.cases,
+          failed: passes(run) ? discredited : run.cases,
+          skipped: [],
+          proof: faults,
+        };
         verdict = judge({ opinion: "PASS", unmet: 0 }, evidence, false).verdict;
         tally.times.push(ms);
         tally.caught += faults.caught;
@@ -74,7 +79,7 @@ async function repositories(places: string[]): Promise<void> {
   for (const [dir, path] of places.map((place) => place.split(":"))) {
     const { files: read, modes } = await readPaths([dir]);
     const files = FileTree.of(read, modes);
-    const before = files.text(path).replace(/^(?!\s*\/[/*]).*\S$/gm, `$& ${languageOf(path).comment} before`);
+    const before = files.text(path).replace(/^(?!\s*\/[/*]).*\S$/gm, `$& ${grammarOf(path).comment} before`);
     const { run, ms, caught, survivors, discredited } = await prove(files, files.with([[path, before]]));
     const found = `caught ${caught} of ${caught + survivors.length}, ${discredited.length} discredited`;
     const figure = `${basename(dir)}: suite ${seconds(run.ms)}, proof ${seconds(ms)}, ${found}`;

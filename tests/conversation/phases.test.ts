@@ -308,3 +308,14 @@ test("a review that does not fit goes back once with its form, and is then PARTI
   expect(await say("Look again")).toMatch(/VERDICT: PARTIAL[\s\S]*did not fit its form. Its line for R2/);
   expect(team.asked("reviewer")).toHaveLength(4);
 });
+
+test("thanks change nothing, though the Planner answers with a list and the Reviewer with its review in other words", async () => {
+  const again = (asked) => APPROVAL(asked).replace("It does what the plan asks.", "Gern geschehen.");
+  const { say, head } = await startSession({
+    planner: [PLAN, "Gern!\n1. Drücke Next.\n2. Warte."],
+    reviewer: [APPROVAL, again],
+  });
+  for (const line of ["/newproject name:adder Add two numbers", "Danke!", "/next", "/next"]) await say(line);
+  expect(await say("Danke!")).toContain("Next finishes the project");
+  expect(await head()).toMatchObject({ notes: [], plan: { revision: 1 } });
+});

@@ -41,7 +41,18 @@ test("run takes a folder to a PASS, with progress on standard error and the resu
     "--json",
   ]);
   expect(jsonLines(stdout)).toEqual([
-    { project: "mend", verdict: "PASS", version: 3, tests: { passed: 2, failed: 0 }, tokens: expect.any(Number) },
+    {
+      project: "mend",
+      verdict: "PASS",
+      version: 3,
+      requirements: { met: 2, total: 2 },
+      notes: { met: 0, total: 0 },
+      tests: { passed: 2, failed: 0, held: 0 },
+      plantedFaults: { planted: 0, caught: 0 },
+      tested: [],
+      untested: [],
+      tokens: expect.any(Number),
+    },
   ]);
   expect([status, read("out/lib/maths.py"), read("work/lib/maths.py")]).toEqual([0, adder(), adder("0")]);
   expect(stderr).toMatch(/Left out: \.env[\s\S]*v2: 0 of 2 tests passing/);

@@ -1,7 +1,7 @@
 import { applyReply } from "../../src/edits/apply.ts";
 import type { Block } from "../../src/syntax/block.ts";
 import { syntaxErrors } from "../../src/syntax/check.ts";
-import { languageOf } from "../../src/syntax/languages.ts";
+import { grammarOf } from "../../src/syntax/grammars.ts";
 import { outline } from "../../src/syntax/outline.ts";
 import { fenced, significant } from "./support.ts";
 
@@ -35,7 +35,7 @@ function newFunction(path: string, indent: string, isMethod: boolean): string[] 
     Java: "void probe() {",
     JavaScript: isMethod ? "probe() {" : "function probe() {",
     TypeScript: isMethod ? "probe() {" : "function probe() {",
-  }[languageOf(path)?.name ?? "Python"];
+  }[grammarOf(path)?.name ?? "Python"];
   const step = path.endsWith(".go") ? "\t" : "    ";
   const rest = path.endsWith(".py") ? [`${step}trace(1)`] : [`${step}trace(1);`, "}"];
   return ["", ...[header, ...rest].map((line) => indent + line)];
@@ -68,7 +68,7 @@ async function lazyEdit(path: string, source: string, pick: Pick) {
     .join("\n");
   if (expected === source || (await syntaxErrors(path, expected)).length > 0) return undefined;
 
-  const mark = (like?: string) => `${indentOf(like)}${languageOf(path)?.comment} ${choose(WORDINGS)}`;
+  const mark = (like?: string) => `${indentOf(like)}${grammarOf(path)?.comment} ${choose(WORDINGS)}`;
   const shown = (from: number, to: number) => old.slice(from, to).toSpliced(row - from, 1, ...replacement);
   if (style === "bare fragment") {
     return appended.length > 0

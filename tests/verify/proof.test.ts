@@ -58,8 +58,8 @@ const UNHURRIED = { suiteMs: 150_000 };
 
 describe("planted faults", () => {
   test.for(Object.entries(PROGRAMS))("in %s, the one that no test minds is named", async ([, [files, tests]]) => {
-    const { caught, survivors, discredited } = await proofOf(files, tests, UNHURRIED);
-    expect(discredited).toEqual([]);
+    const { caught, survivors, discredited, isControlled } = await proofOf(files, tests, UNHURRIED);
+    expect([isControlled, discredited]).toEqual([true, []]);
     expect(caught).toBeGreaterThanOrEqual(3);
     expect(survivors).toEqual([
       {
@@ -231,4 +231,10 @@ test("each of several failures in one Rust file keeps its own message", async ()
   const failing = (name) => `#[test]\nfn ${name}() {\n    panic!("${name} is wrong");\n}\n`;
   const { cases } = await check(PROGRAMS.Rust[0], { "tests/program_test.rs": failing("one") + failing("two") });
   expect(cases.map(({ failure }) => failure.error).sort()).toEqual(["one is wrong", "two is wrong"]);
+});
+
+test("a command of several TAP streams passes, and is known to have had no control run", async () => {
+  const command = "printf '1..1\\nok 1 a\\n'; printf '1..1\\nok 1 b\\n'";
+  const { run, isControlled } = await proofOf(PROGRAMS.Python[0], {}, { command, faults: 0 });
+  expect([passes(run), isControlled]).toEqual([true, false]);
 });

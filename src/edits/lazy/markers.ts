@@ -1,4 +1,4 @@
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { depthOf, indentOf, isBlank, isComment, type Lines, perText } from "../lines.ts";
 import { definedNames } from "../reply/examples.ts";
 import { elisionIn, isElision } from "./wording.ts";
@@ -20,7 +20,7 @@ const MARKDOWN_TOKENS = /^```[\s\S]*?^```/gm;
 
 /** The rows that continue a string, a block comment or a Markdown fence. They are text, whatever they look like. */
 export function quotedRows(path: string, lines: Lines): Set<number> {
-  const language = languageOf(path);
+  const language = grammarOf(path);
   const tokens = language && (language.name === "Python" ? PYTHON_TOKENS : BRACE_TOKENS);
   const text = `${lines.join("\n")}\n`;
   const rows = new Set<number>();
@@ -54,7 +54,7 @@ export function markElisions(path: string, old: Lines, snippet: Lines): Lines {
 
 /** Puts an elision that shares its line, as in `f() { ... }` or `def f(): # unchanged`, on a line of its own. */
 function unfold(path: string, line: string, old: Lines): Lines {
-  if (line.length > 300 || isComment(line) || !languageOf(path)) return [line];
+  if (line.length > 300 || isComment(line) || !grammarOf(path)) return [line];
   const indent = indentOf(line);
   const [, open, inside = "", close] = /^(.*[{[])\s*(\.{3}|\/\*.*\*\/)\s*([}\]][;,)]*)\s*$/.exec(line) ?? [];
   if (
@@ -85,7 +85,7 @@ const settingsIn = perText((old) => new Set(old.flatMap((line, row) => (elisionI
 
 /** A bare `...` is real Python where it is the whole body of something new, or of a stub. */
 function dotsElide(path: string, old: Lines, lines: Lines, row: number): boolean {
-  const language = languageOf(path)?.name;
+  const language = grammarOf(path)?.name;
   if (language !== "Python") return old.length > 0 || language !== undefined;
   const wholeBody =
     /(:|"""|''')\s*(#.*)?$/.test(neighbour(lines, row, -1) ?? "") &&

@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { essence, quote } from "../lines.ts";
 import { replacesOrJoins, unplaceable } from "./doubts.ts";
 import { isMark } from "./markers.ts";
@@ -61,7 +61,7 @@ export function parameterTypes(part: Part): string {
 function matchNamed(setting: Surroundings, part: Part, namesakes: Part[], siblings: Part[]): Part | undefined {
   const [only, another] = namesakes;
   if (!only) return undefined;
-  if (languageOf(setting.path)?.name === "Java" && part.kind === "function")
+  if (grammarOf(setting.path)?.name === "Java" && part.kind === "function")
     return matchOverload(part, namesakes, siblings);
   const subject = { kind: "assign", name: part.name ?? "" };
   if (!another) return part.kind === "variable" && buildsOn(codeOf(part), codeOf(only), subject) ? undefined : only;

@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { applySplices, essence, isBlank, type Lines, quote, trimBlankEnds, withTabsLike } from "../lines.ts";
 import { jumpsAround, mergeFragment } from "./fragment.ts";
 import { mergeImports } from "./imports.ts";
@@ -58,7 +58,7 @@ export async function mergeCode(edit: CodeEdit): Promise<{ lines: Lines; whole: 
 
 /** Even when asked for the whole file, a small model may send just the functions that it changed. */
 async function isFewDefinitions(path: string, old: Lines, snippet: Lines): Promise<boolean> {
-  if (!languageOf(path)) return false;
+  if (!grammarOf(path)) return false;
   const fresh = (await parseSnippet(path, snippet)) ?? (await parseMembers(path, snippet)) ?? [];
   const code = fresh.filter((part) => part.kind !== "comment");
   const flat = (parts: Part[]) => parts.flatMap((part) => [part, ...part.children]).filter(isDefinition);
@@ -84,7 +84,7 @@ async function mergeIfSnippet(
 ): Promise<Lines | undefined> {
   const { path } = edit;
   const parsed = jumpsAround(snippet) ? undefined : await parseSnippet(path, snippet);
-  const members = !parsed && !jumpsAround(snippet) && languageOf(path) ? await parseMembers(path, snippet) : undefined;
+  const members = !parsed && !jumpsAround(snippet) && grammarOf(path) ? await parseMembers(path, snippet) : undefined;
   const fresh = (parsed ?? members)?.filter((part) => !isQuotedComment(part, old));
   // Broken code is no proof of a fragment: as a whole file, it goes on to have its syntax error named.
   if (!fresh && mayBeWhole && isWholeText(path, old, snippet)) return undefined;
@@ -104,7 +104,7 @@ async function mergeIfSnippet(
 }
 
 function isWholeText(path: string, old: Lines, snippet: Lines): boolean {
-  if (!languageOf(path)) return intentOfDocument(old, snippet) === "whole";
+  if (!grammarOf(path)) return intentOfDocument(old, snippet) === "whole";
   const startsInside =
     !old.slice(0, 1).includes(snippet[0] ?? "") && old.includes(snippet[0] ?? "") && snippet.length < old.length;
   return !startsInside && intentOfText(old, snippet) === "whole";

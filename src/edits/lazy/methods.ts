@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { quote } from "../lines.ts";
 import { codeOf, headLine, indentOfPart, isDefinition, type Part, textOf } from "./parts.ts";
 
@@ -28,7 +28,7 @@ export function looseMembers(path: string, code: Part[], old: Part[]): Part[] {
 type Names = Record<"members" | "top" | "selfish", Set<string | undefined>>;
 
 function isLooseMethod(path: string, part: Part, names: Names): boolean {
-  const language = languageOf(path)?.name;
+  const language = grammarOf(path)?.name;
   if (language === "Go") return false;
   if (language === "Java")
     return (

@@ -1,5 +1,5 @@
 import type { Block } from "../../syntax/block.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { outline } from "../../syntax/outline.ts";
 import { withTree } from "../../syntax/parse.ts";
 import { depthOf, indentOf, isBlank, isComment, type Lines } from "../lines.ts";
@@ -28,7 +28,7 @@ export async function partsOf(path: string, lines: Lines): Promise<Part[]> {
 
 /** The parts of a snippet, or undefined if it is not made of whole definitions and statements. */
 export async function parseSnippet(path: string, lines: Lines): Promise<Part[] | undefined> {
-  const language = languageOf(path);
+  const language = grammarOf(path);
   const parses = language && (await withTree(language, masked(path, lines), (root) => !root.hasError));
   return parses ? partsOf(path, lines) : undefined;
 }
@@ -42,7 +42,7 @@ export async function parseMembers(path: string, lines: Lines): Promise<Part[] |
 
 /** Elisions become blank lines, or `pass` where Python needs a body. */
 function masked(path: string, lines: Lines): string {
-  const isPython = languageOf(path)?.name === "Python";
+  const isPython = grammarOf(path)?.name === "Python";
   let previous = "";
   const text = lines.map((line) => {
     const needsBody = isPython && isMark(line) && /:\s*(#.*)?$/.test(previous);

@@ -1,5 +1,5 @@
 import { Refusal } from "../../errors.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { compare, depthOf, isBlank, isComment, type Lines, quote, similarity, wordsOf } from "../lines.ts";
 import { definedNames } from "../reply/examples.ts";
 import { isCloser, isMark, quotedRows, trimmedIn } from "./markers.ts";
@@ -22,7 +22,7 @@ function isRemark(path: string, line: string): boolean {
   if (isHollow(line) || isDots(line)) return true;
   if (path.endsWith(".ipynb"))
     return isComment(line) && (depthOf(line) > 0 || (isBracketed(line) && !line.includes("%%")));
-  if (languageOf(path)) return isComment(line);
+  if (grammarOf(path)) return isComment(line);
   const isAside = isBracketed(line) && !/\]\(|^\s*\[+[\w."-]+\]/.test(line) && !/^\s*[*-] /.test(line);
   return (
     isAside ||

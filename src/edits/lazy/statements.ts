@@ -1,4 +1,4 @@
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { isComment, keepUntouched, type Lines, reindent, similarity, wordsOf } from "../lines.ts";
 import { refuseLargeLoss, refuseThinned, refuseTruncated, replacesOrJoins, unplaceable, wouldLose } from "./doubts.ts";
 import { isMark } from "./markers.ts";
@@ -139,7 +139,7 @@ function insertAroundGap(span: Span): Unit[] {
   refuseLookalikes(head, anchored[0] ? old.slice(0, head.length + 1) : old, old);
   refuseLookalikes(tail, anchored[1] ? old.slice(-tail.length - 1) : old, old);
   refuseLookalikes(floating, old, old);
-  const inCode = languageOf(span.path) !== undefined;
+  const inCode = grammarOf(span.path) !== undefined;
   refuseIfMayReplace(head, old, inCode);
   // Text is added to at its end so often that a new last line is taken for that.
   if (inCode) refuseIfMayReplace(tail.toReversed(), old.toReversed(), inCode);

@@ -1,5 +1,5 @@
 import type { TextFiles } from "../../files/files.ts";
-import { extensionOf, languageOf } from "../../syntax/languages.ts";
+import { extensionOf, grammarOf } from "../../syntax/grammars.ts";
 import type { Edit } from "../edit.ts";
 import { type Lines, quote } from "../lines.ts";
 
@@ -40,7 +40,7 @@ export function unrunCommand(lines: Lines, files: TextFiles, edits: readonly Edi
       return paths.slice(1).some((path) => exists(path) || exists(`${folder}/${path}`));
     const redirected = /^(cat|echo|printf)$/.test(verb) ? paths.filter((_, at) => words[at - 1]?.startsWith(">")) : [];
     const written = CREATES.test(verb) ? paths.slice(-1) : redirected;
-    return written.some((path) => !done.has(path) && (files.has(path) || languageOf(path)));
+    return written.some((path) => !done.has(path) && (files.has(path) || grammarOf(path)));
   };
   const command = lines.flatMap((line) => line.split(/&&|[;|]/)).find(changes);
   return command ? { kind: "unreadable", reason: `${quote(command)} is not run. ${FORMS}` } : undefined;

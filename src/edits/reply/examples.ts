@@ -1,4 +1,4 @@
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { isComment, type Lines, nonBlank } from "../lines.ts";
 
 export const SHELL_TAGS = /^(sh|bash|zsh|shell|console|cmd|bat|powershell|ps1|terminal|output|pycon|log)$/;
@@ -13,7 +13,7 @@ export function definedNames(lines: Lines): string[] {
 
 /** A command or a transcript, which is no file even when a source file's name stands above it. */
 export function isTranscript(tag: string, lines: Lines, path = ""): boolean {
-  if (path && !languageOf(path)) return false;
+  if (path && !grammarOf(path)) return false;
   const first = lines.find((line) => line.trim() && !isComment(line)) ?? "";
   return SHELL_TAGS.test(tag) || /^(>>> |\$ )/.test(first) || (tag === "" && COMMAND.test(first));
 }
@@ -21,7 +21,7 @@ export function isTranscript(tag: string, lines: Lines, path = ""): boolean {
 /** A few commands that run, or act on, the file that they might be taken for. */
 export function runsCommand(lines: Lines, path = ""): boolean {
   const commands = nonBlank(lines).filter((line) => !isComment(line));
-  const actsOnIt = (line: string) => path !== "" && !languageOf(path) && line.includes(path);
+  const actsOnIt = (line: string) => path !== "" && !grammarOf(path) && line.includes(path);
   return commands.length <= 4 && commands.some((line) => COMMAND.test(line) || actsOnIt(line));
 }
 

@@ -1,6 +1,6 @@
 import { filesWith } from "../../context/texts.ts";
 import type { TextFiles } from "../../files/files.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import type { ApplyOptions, Edit } from "../edit.ts";
 import { freeNames } from "../lazy/needs.ts";
 import { isElision } from "../lazy/wording.ts";
@@ -41,7 +41,7 @@ export function guessFile(block: Unlabelled): Guess {
   if (path === undefined) return { role: roleWithoutFile(block) };
   const old = contentSoFar(path, block);
   if (old && !options.wholeFiles && isQuotation(lines, old)) return { role: "shown" };
-  const role = languageOf(path)
+  const role = grammarOf(path)
     ? roleOfCode(block, path, old, !!mention)
     : heading
       ? "edit"
@@ -80,7 +80,7 @@ function roleOfText({ tag, lines, intro, earlier, files }: Unlabelled, path: str
   const isData =
     /\.(txt|csv|tsv|jsonl?)$/.test(path) &&
     (earlier.some((edit) => edit.kind === "code" && edit.lines.some(names)) ||
-      [...filesWith(files, wordsOf(path))].some(([source, text]) => languageOf(source) && names(text)));
+      [...filesWith(files, wordsOf(path))].some(([source, text]) => grammarOf(source) && names(text)));
   return isData || (old && tag === "") ? "doubtful" : "edit";
 }
 
@@ -104,7 +104,7 @@ export function fallbackPath(tag: string, files: TextFiles, options: ApplyOption
   const [only] = files.size === 1 ? files.keys() : [];
   const path = options.defaultPath ?? only;
   if (path !== undefined)
-    return suits(tag, path) || (options.defaultPath && !languageOf(path) && !isTranscript(tag, [])) ? path : undefined;
+    return suits(tag, path) || (options.defaultPath && !grammarOf(path) && !isTranscript(tag, [])) ? path : undefined;
   return files.size === 0 ? options.nameUnnamed?.(tag) : undefined;
 }
 
@@ -117,7 +117,7 @@ function mentionsFor(block: Unlabelled): Mention[] {
   const isCode = definedNames(lines).length > 0;
   const named = intro
     .slice(isCode && !anyNamed ? -6 : -1)
-    .map((line) => mentionsIn(line, tag, files).filter(({ path }) => !isCode || tag !== "" || languageOf(path)))
+    .map((line) => mentionsIn(line, tag, files).filter(({ path }) => !isCode || tag !== "" || grammarOf(path)))
     .findLast((found) => found.length > 0);
   if (!named || named.length === 1) return named ?? [];
   const home = homeOfDefinitions(block);
@@ -129,7 +129,7 @@ function mentionsFor(block: Unlabelled): Mention[] {
 function impliedPath(block: Unlabelled): string | undefined {
   const { tag, earlier, anyNamed, files, options } = block;
   const previous = earlier.at(-1)?.path;
-  const continues = previous !== undefined && suits(tag, previous) && languageOf(previous);
+  const continues = previous !== undefined && suits(tag, previous) && grammarOf(previous);
   if (anyNamed) return continues ? (homeOfDefinitions(block) ?? previous) : undefined;
   if (continues && files.size <= 1) return previous;
   return (options.defaultPath ? undefined : homeOfDefinitions(block)) ?? fallbackPath(tag, files, options);
@@ -140,7 +140,7 @@ function filesDefining({ tag, lines, files }: Unlabelled): string[] {
   if (names.size === 0) return [];
   const defines = (text: string) => definedNames(toLines(text)).some((name) => names.has(name));
   return [...new Map([...names].flatMap((name) => [...filesWith(files, [name])]))]
-    .filter(([path, text]) => languageOf(path) && suits(tag, path) && defines(text))
+    .filter(([path, text]) => grammarOf(path) && suits(tag, path) && defines(text))
     .map(([path]) => path);
 }
 

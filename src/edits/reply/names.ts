@@ -1,5 +1,5 @@
 import type { TextFiles } from "../../files/files.ts";
-import { extensionOf } from "../../syntax/languages.ts";
+import { extensionOf } from "../../syntax/grammars.ts";
 import { knownAs } from "../paths.ts";
 
 const EXTENSIONS = new Set(

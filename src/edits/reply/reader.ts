@@ -1,5 +1,5 @@
 import type { TextFiles } from "../../files/files.ts";
-import { languageOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { type ApplyOptions, type Edit, unnamed } from "../edit.ts";
 import { isBlank, type Lines, toLines, trimBlankEnds } from "../lines.ts";
 import { completePath } from "../paths.ts";
@@ -116,7 +116,7 @@ export class ReplyReader {
   /** A new source file that the next line names, as in "Save this as `game.py`", is the block above it. */
   private nameAfterwards([line = ""]: Lines): void {
     const { nameless, files } = this;
-    const named = mentionsIn(line, this.namelessTag, files).filter(({ path }) => languageOf(path));
+    const named = mentionsIn(line, this.namelessTag, files).filter(({ path }) => grammarOf(path));
     const [first, another] = named;
     if (!nameless || !first || named.some(({ path }) => `/${nameless.path}`.endsWith(`/${path}`))) return;
     const isNew = !files.has(completePath(first.path, files.keys()));

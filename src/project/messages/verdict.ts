@@ -19,7 +19,7 @@ export function figuresOf(head: Head) {
     return { met: those.filter(({ met }) => met).length, total: those.length };
   };
   const held = heldFiles(head.tests);
-  const { caught = 0, survivors = [] } = evidence?.faults ?? {};
+  const { caught = 0, survivors = [] } = evidence?.proof ?? {};
   const { tested, untested } = coverage(
     head,
     marks.map(({ id }) => id),
@@ -38,7 +38,7 @@ export function figuresOf(head: Head) {
   };
 }
 
-export function faultTally({ caught, survivors }: NonNullable<Evidence["faults"]>): string | undefined {
+export function faultTally({ caught, survivors }: NonNullable<Evidence["proof"]>): string | undefined {
   const planted = caught + survivors.length;
   return planted > 0 ? `The tests caught ${caught} of ${count(planted, "planted fault")}` : undefined;
 }
@@ -66,10 +66,11 @@ function proofLines(head: Head, review: Review): (string | false | undefined)[] 
   );
   const evidence = currentEvidence(head);
   return [
-    evidence?.faults && faultTally(evidence.faults),
+    evidence?.proof && faultTally(evidence.proof),
     untested.length > 0 && `Not tested, only read by the Reviewer: ${untested.join(", ")}`,
     unknown.length > 0 && "The tests do not say which requirement each is for",
-    evidence?.faults && isChangeUnshown(head) && "No test fails without this change",
+    evidence?.proof && isChangeUnshown(head) && "No test fails without this change",
+    evidence?.proof?.isControlled === false && "No control run could check these tests' report",
     ...review.caveats,
   ];
 }

@@ -102,7 +102,9 @@ const HANDLERS: Handlers = {
   reviewed(change, { review, evidence, weak }, step) {
     const { head } = change;
     head.evidence = evidence ?? head.evidence;
-    if (review.text !== currentReview(head)?.text) {
+    // Other words for the same findings are no change.
+    const last = currentReview(head);
+    if (review.findings !== last?.findings || review.verdict !== last.verdict) {
       change.keepNotes(step);
       head.unseen.feedback.push(...repliesTo(step).map(({ text }) => text));
     }

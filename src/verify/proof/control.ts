@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { languageOf as grammarOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { withTree } from "../../syntax/parse.ts";
 import { spliced } from "../../syntax/splice.ts";
 import { languageOf } from "../languages.ts";

@@ -1,6 +1,6 @@
 import { diffArrays } from "diff";
 import { type Fault, faultsIn } from "../../syntax/faults.ts";
-import { languageOf as grammarOf } from "../../syntax/languages.ts";
+import { grammarOf } from "../../syntax/grammars.ts";
 import { spliced } from "../../syntax/splice.ts";
 import { clip } from "../condense.ts";
 import { isRunnerConfig, isTestFile } from "../conventions.ts";

@@ -59,7 +59,7 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
   const control = await controlFor(stage, tests, new Set(job.passedBefore));
   const faults = await chooseFaults(stage, tests, job.faults);
   if (control.files.length + faults.length === 0)
-    return { kind: "proved", discredited: [], caught: 0, survivors: [], ms: 0 };
+    return { kind: "proved", discredited: [], isControlled: false, caught: 0, survivors: [], ms: 0 };
 
   const trials = {
     seconds: Math.max(LEAST_SECONDS, job.suiteMs / 1000),
@@ -93,6 +93,7 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
   return {
     kind: "proved",
     discredited: discredited.filter(({ id }) => hadPassed.has(id)),
+    isControlled: typeof rigged === "object" && idsOf(rigged.cases, "failed").some((id) => hadPassed.has(id)),
     caught: fates.filter((fate) => fate === "caught").length,
     survivors: faults.filter((_, index) => fates[index] === "missed").map(({ source: _, ...fault }) => fault),
     ms: whole.ms,

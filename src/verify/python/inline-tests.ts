@@ -1,7 +1,7 @@
 // Doctests, and the tests of a project that collects every module, lie in files that the Coder must be free to edit.
 import { posix } from "node:path";
 import { basename, stemOf } from "../../files/paths.ts";
-import { type Grammar, languageOf } from "../../syntax/languages.ts";
+import { type Grammar, grammarOf } from "../../syntax/grammars.ts";
 import { namedChildren, type SyntaxNode, withTree } from "../../syntax/parse.ts";
 import type { Layout } from "../language.ts";
 import { lostMessage } from "../lost.ts";
@@ -55,7 +55,7 @@ function proofsOf(body: SyntaxNode, name: string): Proof[] {
 
 async function proofsIn(path: string, text = ""): Promise<Proof[]> {
   if (!path.endsWith(".py")) return examplesIn(text).map((code) => ({ kind: "doctest", name: "", code }));
-  return withTree(languageOf(path) as Grammar, text, (root) => proofsOf(root, ""));
+  return withTree(grammarOf(path) as Grammar, text, (root) => proofsOf(root, ""));
 }
 
 function isUnderTestPaths(path: string, settings: string, home: string): boolean {

@@ -54,12 +54,14 @@ function pointsIn(lines: string[]): Point[] {
 
 /** The Test Anything Protocol, by its outermost results. Nothing for output that is not in it. */
 export function readTap(text: string): ReportEvent[] {
-  const planned = /^1\.\.(\d+)/m.exec(text)?.[1];
-  if (planned === undefined && !/^TAP version \d+$/m.test(text)) return [];
+  // A command that runs several files prints a plan for each.
+  const plans = (text.match(/(?<=^1\.\.)\d+/gm) ?? []).map(Number);
+  if (plans.length === 0 && !/^TAP version \d+$/m.test(text)) return [];
   const results = pointsIn(text.split(/\r?\n/)).map(({ name, status, detail }) =>
     finished({ id: name }, status, detail || "The test failed."),
   );
-  const isWhole = results.length === Number(planned) && !/^Bail out!/m.test(text);
+  const planned = plans.reduce((sum, plan) => sum + plan, 0);
+  const isWhole = plans.length > 0 && results.length === planned && !/^Bail out!/m.test(text);
   return [{ type: "began" }, ...results, ...(isWhole ? [{ type: "ended" } as const] : [])];
 }
 

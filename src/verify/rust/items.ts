@@ -1,4 +1,4 @@
-import { type Grammar, languageOf } from "../../syntax/languages.ts";
+import { type Grammar, grammarOf } from "../../syntax/grammars.ts";
 import { namedChildren, type SyntaxNode, withTree } from "../../syntax/parse.ts";
 
 export interface ItemSpan {
@@ -73,7 +73,7 @@ function itemOf(node: SyntaxNode, before: ItemSpan[], source: string): Item {
 }
 
 export function parseRust(source: string): Promise<Item> {
-  return withTree(languageOf(".rs") as Grammar, source, (root) => {
+  return withTree(grammarOf(".rs") as Grammar, source, (root) => {
     const [{ inner, items }, whole] = [contentsOf(root, source), { start: 0, end: source.length }];
     return { ...whole, text: source, head: 0, kind: "file", name: "", key: "", ...marks(inner), body: whole, items };
   });

@@ -9,7 +9,7 @@ export interface Grammar {
   extensions: readonly string[];
 }
 
-const LANGUAGES: readonly Grammar[] = [
+const GRAMMARS: readonly Grammar[] = [
   { name: "Python", fence: "python", comment: "#", grammar: "python", extensions: ["py", "pyi", "pyw"] },
   {
     name: "JavaScript",
@@ -30,7 +30,7 @@ export function extensionOf(path: string): string {
   return /\.([^./]+)$/.exec(path)?.[1]?.toLowerCase() ?? "";
 }
 
-export function languageOf(path: string): Grammar | undefined {
+export function grammarOf(path: string): Grammar | undefined {
   const extension = extensionOf(path);
-  return LANGUAGES.find((language) => language.extensions.includes(extension));
+  return GRAMMARS.find((language) => language.extensions.includes(extension));
 }
