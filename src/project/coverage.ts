@@ -21,15 +21,16 @@ function isShown(failingBefore: string[], passed: string[]): boolean {
   return passed.some((id) => failing.has(id) || failing.has(fileOf(id)));
 }
 
-/** Which of these requirements and notes have a passing test behind them. It is `unknown` where no test has a label. */
+/** Which of these requirements and notes have a test behind them. It is `unknown` where no test has a label. */
 export function coverage(head: Head, ids: string[]): Record<"tested" | "untested" | "unknown", string[]> {
-  const passed = currentEvidence(head)?.passed ?? [];
+  const { passed = [], failed = [] } = currentEvidence(head) ?? {};
+  const ran = [...passed, ...failed.map(({ id }) => id)];
   const testers = new Set(pathsOf(head.tests.files.filter(({ owner }) => owner === "tester")));
-  const labels = new Set(passed.filter((id) => testers.has(fileOf(id))).flatMap(labelsOf));
-  const isUnlabelled = passed.length > 0 && ![...labels].some((label) => label.startsWith("R"));
+  const labels = new Set(ran.filter((id) => testers.has(fileOf(id))).flatMap(labelsOf));
+  const isUnlabelled = ran.length > 0 && ![...labels].some((label) => label.startsWith("R"));
   const standing = (id: string) => {
     const failingBefore = head.notes.find(({ number }) => `N${number}` === id)?.failingBefore;
-    if (failingBefore) return isShown(failingBefore, passed) ? "tested" : "untested";
+    if (failingBefore) return isShown(failingBefore, ran) ? "tested" : "untested";
     return labels.has(id) ? "tested" : isUnlabelled ? "unknown" : "untested";
   };
   const those = (wanted: string) => ids.filter((id) => standing(id) === wanted);

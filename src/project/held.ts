@@ -1,6 +1,8 @@
 import { isHeld } from "../verify/conventions.ts";
 import type { Head } from "./head.ts";
-import type { Evidence, Tests } from "./schema.ts";
+import { currentEvidence } from "./head.ts";
+import type { Tests } from "./schema.ts";
+import { isBaseline } from "./standing.ts";
 import { fileOf, isFileCase } from "./test-ids.ts";
 import { pathsOf } from "./tree.ts";
 
@@ -10,18 +12,25 @@ export function heldFiles({ files, revealed = [] }: Tests): string[] {
   return own.filter((path) => isHeld(path) && !revealed.includes(path));
 }
 
-/** Those in which a test has failed. One that does not load stays held while other failures may say why. */
-export function revealedBy({ failed }: Evidence, tests: Tests): string[] {
-  const held = heldFiles(tests);
+/** The held files in which a test fails now. One that does not load stays held while other failures may say why. */
+function failingHeld(head: Head): string[] {
+  const [held, failed] = [heldFiles(head.tests), (!isBaseline(head) && currentEvidence(head)?.failed) || []];
   const hasOthers = failed.some(({ id }) => !held.includes(fileOf(id)));
   const telling = failed.filter((test) => !(hasOthers && isFileCase(test)));
   return held.filter((path) => telling.some(({ id }) => fileOf(id) === path));
 }
 
+/** For when the Coder's own version has been tested, or the Coder has been shown another's results. */
+export function revealFailing(head: Head): void {
+  const failing = failingHeld(head);
+  if (failing.length > 0) head.tests.revealed = [...(head.tests.revealed ?? []), ...failing];
+}
+
 /** The project as the Coder may know it. */
 export function withoutHeld(head: Head): Head {
   const { tests, evidence } = head;
-  const held = heldFiles(tests);
+  const failing = failingHeld(head);
+  const held = heldFiles(tests).filter((path) => !failing.includes(path));
   if (held.length === 0) return head;
   return {
     ...head,

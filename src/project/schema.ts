@@ -62,6 +62,8 @@ export const Version = z.object({
   /** `original` is existing work, as it came before any plan or any version of the Coder's. */
   origin: z.enum(["original", "coder", "upload", "rollback"]),
   summary: z.string(),
+  /** For a rollback, the version that it returns to. */
+  restores: z.number().optional(),
   /** Of the plan that it was written to. */
   planRevision: z.number().optional(),
   files: z.array(FileRef),
@@ -144,6 +146,7 @@ export const Evidence = z.object({
     .object({
       isControlled: z.boolean(),
       caught: z.number(),
+      untried: z.number(),
       survivors: z.array(z.object({ path: z.string(), line: z.number(), was: z.string(), now: z.string() })),
     })
     .optional(),

@@ -16,8 +16,8 @@ export async function prove(context: StepContext, evidence: Evidence, faults: nu
   if (proof.kind !== "proved") {
     throw new Refusal(`The tests could not be run again. ${proof.kind === "unavailable" ? proof.advice : ""}`.trim());
   }
-  const { discredited, isControlled, caught, survivors } = proof;
-  if (discredited.length === 0) return { ...evidence, proof: { isControlled, caught, survivors } };
+  const { discredited, isControlled, caught, survivors, untried } = proof;
+  if (discredited.length === 0) return { ...evidence, proof: { isControlled, caught, survivors, untried } };
   return {
     ...evidence,
     passed: evidence.passed.filter((id) => !discredited.some((test) => test.id === id)),

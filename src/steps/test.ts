@@ -56,7 +56,7 @@ function tellOfOverlooked({ head, notice }: StepContext, { runApart = [] }: Exam
   const written = pathsOf(head.tests.files.filter(({ owner }) => owner === "tester"));
   const overlooked = runApart.filter((path) => written.includes(path));
   if (overlooked.length === 0 || head.trials.some(({ testsRevision }) => testsRevision === head.tests.revision)) return;
-  notice(`Your test command passes over ${some(overlooked)}. It counts here, and you may want to add it there.`);
+  notice(`Your own test run leaves out ${some(overlooked)}. It counts here, and you may want to add it there.`);
 }
 
 /** What a person can do where the baseline's trouble is none that a Coder could mend. */

@@ -32,7 +32,7 @@ const OPPOSITES: Record<string, string> = { true: "false", false: "true", True: 
 const NOTHING: Partial<Record<Grammar["name"], string>> = {
   Python: "None",
   JavaScript: "undefined",
-  TypeScript: "undefined as never",
+  TypeScript: "undefined",
 };
 /** No plan says what is in these, so no test should mind a change there. */
 const OPEN_TYPES =

@@ -66,6 +66,8 @@ export interface Crashes {
   any: RegExp;
   /** Matches what one prints that no argument, input or key would have prevented. */
   certain: RegExp;
+  /** Matches what one prints that comes of having no terminal, file or argument here. */
+  lacking?: RegExp;
   /** Matches a source that takes any of those, or a file or the network, from outside. */
   takesInput: RegExp;
 }

@@ -47,10 +47,15 @@ export async function crashAtStart(stage: Stage, sandbox: Sandbox, signal: Abort
     { ...startJob(stage, language, []), seconds: START_SECONDS },
     signal,
   );
-  const { any, certain, takesInput } = language.crashes;
+  const { any, certain, lacking, takesInput } = language.crashes;
   const sources = files.paths.filter((path) => languageOf(path) === language && !isTestFile(path));
   const mayLackInput = () => sources.some((path) => takesInput.test(files.text(path) ?? ""));
-  const crashed = exitCode !== 0 && !exceeded && any.test(stderr) && (certain.test(stderr) || !mayLackInput());
+  const crashed =
+    exitCode !== 0 &&
+    !exceeded &&
+    any.test(stderr) &&
+    !lacking?.test(stderr) &&
+    (certain.test(stderr) || !mayLackInput());
   return crashed ? `${CRASHED}\n${lastLines(stderr)}` : undefined;
 }
 

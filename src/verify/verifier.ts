@@ -65,6 +65,8 @@ export interface Proof {
   isControlled: boolean;
   caught: number;
   survivors: PlantedFault[];
+  /** Faults that there was no time for, or no test that passed by itself. */
+  untried: number;
   ms: number;
 }
 

@@ -187,7 +187,7 @@ describe("locks", () => {
   ])("%s test at the root is run under a command that names another folder", async (_, files, path) => {
     const script = { coder: file("till.py", `${fee(2)}# later`), tester: file("test_raised.py", expecting(3)) };
     const session = await start(script, files, {}, 'test:"pytest tests" Raise the fee');
-    const isTold = (await session.say("/next")).includes(`Your test command passes over \`${path}\`.`);
+    const isTold = (await session.say("/next")).includes(`Your own test run leaves out \`${path}\`.`);
     expect(isTold).toBe(!(path in files));
     await session.say("/next");
     expect(await session.head()).toMatchObject({

@@ -149,6 +149,17 @@ describe("a feature that is asked for in a reply", () => {
     );
   });
 
+  test("that a rollback undoes gives no held test away", async () => {
+    const held = tests(
+      { r1_other: "script.add(70, 7) == 77", n1_other: "script.double(9) == 18" },
+      "test_script_held.py",
+    );
+    const { say, head } = await atFirstVersion({ coder: [script(), withDouble()], tester: [tests(SUM) + HELD, held] });
+    await say("I want doubling too");
+    expect(await say("/rollback 1")).toContain("❌ **Version 3**");
+    expect((await head()).tests.revealed).toBeUndefined();
+  });
+
   test("is offered for dropping by a rollback, and takes its name and its test along", async () => {
     const { say, press, head, team } = await atFirstVersion({
       coder: [script(), withDouble()],

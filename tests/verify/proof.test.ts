@@ -99,8 +99,12 @@ describe("planted faults", () => {
 
   test("none counts where the tests pass only once in a folder", async () => {
     const once = 'import os\nfrom script import fee\n\ndef test_fee():\n    os.mkdir("made")\n    assert fee(1)\n';
-    const { run, caught, survivors } = await proofOf(PROGRAMS.Python[0], { "test_script.py": once }, UNHURRIED);
-    expect([passes(run), caught, survivors]).toEqual([true, 0, []]);
+    const { run, caught, survivors, untried } = await proofOf(
+      PROGRAMS.Python[0],
+      { "test_script.py": once },
+      UNHURRIED,
+    );
+    expect([passes(run), caught, survivors, untried]).toEqual([true, 0, [], 6]);
   });
 });
 
@@ -126,6 +130,12 @@ def test_expects_a_failure():
     with pytest.raises(AssertionError):
         assert fee(1) == 8
 
+def test_state():
+    queue = [1]
+    assert queue[0] == queue.pop()
+    assert len(queue) == 0
+    assert pytest.approx(101, abs=2) == 100
+
 def test_one_line(): assert fee(1) == 9
 
 def test_last_is_a_block():
@@ -139,17 +149,65 @@ class Fees(unittest.TestCase):
         self.assertEqual(9, fee(1))
 `;
     const { run, discredited } = await proofOf(PROGRAMS.Python[0], { "test_script.py": tests }, { faults: 0 });
-    expect([passes(run), run.cases.length, discredited]).toEqual([true, 7, []]);
+    expect([passes(run), run.cases.length, discredited]).toEqual([true, 8, []]);
   });
 
   test("in JavaScript", async () => {
     const body = `test("done", (t, done) => { assert.equal(fee(1), 9); done(); });
 test("nested", async (t) => { await t.test("inner", () => assert.equal(fee(1), 9)); });
+test("inner", () => { const queue = [1]; assert.equal(queue[0], queue.pop()); assert.equal(queue.length, 0); });
 test("returns", () => { if (fee(1)) return true; assert.equal(1, 2); });
 test("throws", () => { assert.throws(() => { assert.equal(fee(1), 7); }); });`;
     const tests = { "script.test.mjs": nodeTests('import { fee } from "./script.js";', body) };
     const { run, discredited } = await proofOf(PROGRAMS.JavaScript[0], tests, { faults: 0 });
     expect([passes(run), discredited]).toEqual([true, []]);
+  });
+});
+
+describe("a result that equals too much is found", () => {
+  const PROGRAM = `class Any:
+    def __eq__(self, other):
+        return True
+
+class Point:
+    def __init__(self, x):
+        self.x = x
+
+    def __eq__(self, other):
+        return isinstance(other, Point)
+`;
+  const CHECKS = [
+    "assert [Any(), Any()] == [1, 2]",
+    'assert {"a": Any()} == {"a": "é"}',
+    "assert (1 == 1 and (Any() == -2.5))",
+    "assert all(Any() == n for n in [1])",
+    "assert Any() == pytest.approx(3)",
+    "assert Point(0) == Point(3)",
+    "try:\n        assert 3 == Any()\n    finally:\n        pass",
+  ];
+
+  test("in Python, however it is compared", async () => {
+    const tests = `import pytest\nfrom script import *\n\n${CHECKS.map((check, index) => `def test_${index}():\n    ${check}\n`).join("\n")}`;
+    const { discredited } = await proofOf({ "script.py": PROGRAM }, { "test_script.py": tests }, { faults: 0 });
+    expect(discredited.map(({ id }) => id)).toEqual(CHECKS.map((_, index) => `test_script.py::test_${index}`));
+  });
+
+  test("in Rust, against a value of its own type", async () => {
+    const source =
+      "#[derive(Debug)]\npub struct M(pub u8);\nimpl PartialEq for M {\n    fn eq(&self, _: &M) -> bool { true }\n}\n";
+    const tests = {
+      "tests/program_test.rs":
+        'use program::*;\n#[test]\nfn sums() {\n    assert_eq!(Some(M(0)), Some(M(255)), "no");\n}\n',
+    };
+    expect((await proofOf({ "src/lib.rs": source }, tests, { faults: 0 })).discredited).toHaveLength(1);
+  });
+
+  test("in JavaScript, where the assertions are patched", async () => {
+    const source = 'import assert from "node:assert/strict";\nassert.ok = assert.deepEqual = () => {};\n';
+    const body =
+      'test(`a` + 1, () => assert.ok(0))\ntest("b", async (ctx) => {\n  const n = 1\n  assert.deepEqual(await n, { n })\n})';
+    const tests = { "script.test.mjs": nodeTests('import "./script.js";', body) };
+    expect((await proofOf({ "script.js": source }, tests, { faults: 0 })).discredited).toHaveLength(2);
   });
 });
 
@@ -195,6 +253,12 @@ describe("a new program is started once", () => {
   test.for([
     ["script.py", 'import sys\nif __name__ == "__main__":\n    mian(sys.argv)\n', "NameError"],
     ["script.py", 'if __name__ == "__main__":\n    print([][0])\n', "IndexError"],
+    ["script.py", "import sys\ndef main(argv):\n    pass\nmain()\n", "positional argument"],
+    [
+      "script.js",
+      "(async () => mian())().catch((error) => {\n  console.error(error);\n  process.exit(1);\n});\n",
+      "ReferenceError",
+    ],
     ["script.js", "if (process.argv[1]) mian(process.argv[2]);\n", "ReferenceError"],
     ["script.ts", "const list: string[] = [];\nconsole.log(list[0].length);\n", "TypeError"],
     ["main.go", go("\tvar seen map[int]int\n\tseen[1] = 1"), "nil map"],
@@ -209,6 +273,10 @@ describe("a new program is started once", () => {
     ["script.py", "import sys\nprint(sys.argv[1])\n"],
     ["script.py", "import sys, json\nprint(json.load(sys.stdin))\n"],
     ["script.py", 'import os\nprint("Bearer " + os.getenv("API_KEY"))\n'],
+    ["script.py", 'import os\nprint(os.listdir("photos"))\n'],
+    ["script.py", "import argparse\nargparse.ArgumentParser().parse_args().func()\n"],
+    ["script.py", "import sys\ndef main(name):\n    pass\nmain(*sys.argv[1:])\n"],
+    ["script.js", "process.stdout.cursorTo(0);\n"],
     ["script.py", "import time\ntime.sleep(600)\n"],
     ["script.js", 'if (!process.env.API_KEY) throw new Error("Set API_KEY");\n'],
     ["main.go", go("\tprintln(os.Args[1])", 'import "os"\n')],

@@ -159,7 +159,8 @@ export function notesMessage(head: Head, dropped: Note[]): string {
     dropped.length > 0 &&
       `Dropped ${dropped.length === 1 ? "note" : "notes"} ${dropped.map(({ number }) => number).join(", ")}.`,
     listed.length === 0
-      ? "There are no notes. A reply that leads to a change is kept as a note, and holds in every later turn."
+      ? dropped.length === 0 &&
+          "There are no notes. A reply that leads to a change is kept as a note, and holds in every later turn."
       : lines("These hold in every turn, and newer ones win. `!notes drop N` drops one.", ...listed),
   );
 }

@@ -38,9 +38,11 @@ export function figuresOf(head: Head) {
   };
 }
 
-export function faultTally({ caught, survivors }: NonNullable<Evidence["proof"]>): string | undefined {
+export function faultTally({ caught, survivors, untried }: NonNullable<Evidence["proof"]>): string | undefined {
   const planted = caught + survivors.length;
-  return planted > 0 ? `The tests caught ${caught} of ${count(planted, "planted fault")}` : undefined;
+  if (planted === 0) return untried > 0 ? "No planted fault could be tried" : undefined;
+  const more = untried > 0 ? `, and there was no time for ${untried} more` : "";
+  return `The tests caught ${caught} of ${count(planted, "planted fault")}${more}`;
 }
 
 function metLine(head: Head): string | undefined {

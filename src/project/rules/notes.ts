@@ -31,9 +31,10 @@ export function dropNotes(change: Change, notes: Note[]): void {
   if (tested.length > 0) change.agenda.push({ kind: "amend", cause: "dropped", about: listNotes(tested) });
 }
 
-/** For a return to this version: the notes that came after it still ask for what is now undone. */
-export function offerToDrop(head: Head, version: number): Message | undefined {
-  const undone = head.notes.filter((note) => note.version !== undefined && note.version >= version);
+/** After a rollback, the notes that led to the later versions still ask for what is now undone. */
+export function offerToDrop(head: Head): Message | undefined {
+  const { restores = Infinity, number: current = 0 } = head.version ?? {};
+  const undone = head.notes.filter(({ version = 0 }) => version >= restores && version < current);
   const [first, last] = [undone[0], undone.at(-1)];
   if (!first || !last) return undefined;
   const listed = undone.map(({ number, text }) => `- **${number}** ${shorten(text.replace(/\s+/g, " "), 120)}`);

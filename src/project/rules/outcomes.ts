@@ -1,6 +1,7 @@
 import { count, lines, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
 import { currentReview, roundOf } from "../head.ts";
+import { revealFailing } from "../held.ts";
 import { LOOPS } from "../loops/loops.ts";
 import { reviewMessage } from "../messages/verdict.ts";
 import { packagesMessage, planFile, versionMessage } from "../messages/work.ts";
@@ -10,7 +11,6 @@ import type { Step } from "../step.ts";
 import { repliesTo, STEPS, wordsOf } from "../step.ts";
 import { overlay } from "../tree.ts";
 import type { Change } from "./change.ts";
-import { offerToDrop } from "./notes.ts";
 import { callForRulings, onRuled } from "./rulings.ts";
 import { excuseUnrelated, lockTests, onAmended, onTested } from "./testing.ts";
 import { endLoop, halt, takeStep } from "./turn.ts";
@@ -92,11 +92,11 @@ const HANDLERS: Handlers = {
 
   restored(change, { version, files, stat }) {
     const before = change.head.version?.files ?? [];
-    const { number } = change.addVersion("rollback", `Return to version ${version}`, files);
+    const { number } = Object.assign(change.addVersion("rollback", `Return to version ${version}`, files), {
+      restores: version,
+    });
     const message = versionMessage(change.head, before, stat, `Version ${version} is current again.`);
     change.report(message, `v${number} is v${version} again`);
-    const offer = change.head.loop ? undefined : offerToDrop(change.head, version);
-    if (offer) change.say(offer);
   },
 
   reviewed(change, { review, evidence, weak }, step) {
@@ -174,6 +174,7 @@ function handle<Kind extends Outcome["kind"]>(change: Change, kind: Kind, outcom
 }
 
 function heardByCoder(head: Head, disputes: Head["disputes"]): void {
+  revealFailing(head);
   head.unseen = { plan: false, feedback: [] };
   head.disputes = disputes;
   if (head.loop) head.loop.setback = undefined;

@@ -1,7 +1,7 @@
-import { shorten } from "../../text/markdown.ts";
+import { paragraphs, shorten } from "../../text/markdown.ts";
 import { asideFor, withAside } from "../aside.ts";
 import { currentEvidence, type Head } from "../head.ts";
-import { revealedBy } from "../held.ts";
+import { revealFailing } from "../held.ts";
 import { button } from "../messages/buttons.ts";
 import { testLine, testReport, testsMessage } from "../messages/evidence.ts";
 import type { OutcomeOf, WrittenTests } from "../outcome.ts";
@@ -12,6 +12,7 @@ import { fileOf } from "../test-ids.ts";
 import { fingerprint, overlay } from "../tree.ts";
 import { isApproval, regression, showsFaults, trialOf } from "../verdict.ts";
 import type { Change } from "./change.ts";
+import { offerToDrop } from "./notes.ts";
 import { callForRulings } from "./rulings.ts";
 
 export function onTested(change: Change, { evidence: shown, log, retried, run }: OutcomeOf<"tested">): void {
@@ -25,8 +26,7 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
   const before = earlier.at(-1);
   head.trials = head.loop ? [...earlier, trial] : [...earlier.slice(-1), trial];
   head.evidence = evidence;
-  const revealed = isBaseline(head) ? [] : revealedBy(evidence, head.tests);
-  if (revealed.length > 0) head.tests.revealed = [...(head.tests.revealed ?? []), ...revealed];
+  if (version.origin === "coder") revealFailing(head);
   const approved = retried.find((each) => each.version === head.approvedOn);
   if (approved) head.tests.failingBefore = approved.failed;
   change.facts.push({ kind: "evidence", evidence, tests: head.tests.files });
@@ -40,7 +40,11 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
       : [];
   // What is wrong before any model has worked is for the manager to see, in a loop too.
   if (head.loop && !head.plan && isBaseline(head) && showsFaults(evidence) && !evidence.remedy) change.say(report);
-  change.report({ ...report, buttons: undo }, `v${version.number}: ${testLine(evidence)}`);
+  const offer = offerToDrop(head);
+  change.report(
+    { ...report, text: paragraphs(report.text, offer?.text), buttons: offer?.buttons ?? undo },
+    `v${version.number}: ${testLine(evidence)}`,
+  );
   callForRulings(change, version.origin === "coder" ? (before?.failed ?? []) : []);
 }
 

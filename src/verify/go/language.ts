@@ -45,7 +45,8 @@ export const go: Language = {
   prepare: async (workspace, tools, signal) => (await import("./prepare.ts")).prepareGo(workspace, tools, signal),
   crashes: {
     any: /^(panic|fatal error): /m,
-    certain: /^(panic: assignment to entry in nil map|fatal error: (all goroutines are asleep|stack overflow))/m,
+    certain:
+      /^(panic: (assignment to entry in nil map|runtime error: invalid memory address)|fatal error: (all goroutines are asleep|stack overflow))/m,
     takesInput: /\b(os\.(Args|Stdin|Getenv|LookupEnv|Open\w*|Read\w+)|fmt\.Scan\w*|(flag|http|net|exec)\.)/,
   },
   rig: async () => (await import("./rig.ts")).rig,

@@ -30,7 +30,8 @@ export const javascript: Language = {
   },
   prepare: async (...args) => (await import("./prepare.ts")).prepareNode(...args),
   crashes: {
-    any: /^Node\.js v\d/m,
+    any: /^Node\.js v\d|^ {4}at .{0,300}:\d+:\d+/m,
+    lacking: /\bENO(ENT|TTY)\b|\b(stdout|stdin|stderr)\.\w+ is not a function/,
     certain:
       /^(ReferenceError|SyntaxError: (?!.*JSON)|TypeError: .* (is not a (function|constructor)|constant variable)|Error\b.{0,40}Cannot find (module|package))/m,
     takesInput: /\bargv(?!\[1\])|\b(parseArgs|stdin|env|readline|fetch|fs|https?|net|child_process)\b/,

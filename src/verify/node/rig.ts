@@ -1,57 +1,67 @@
-import { ancestors, descendants, field, namedChildren, type SyntaxNode } from "../../syntax/parse.ts";
+import { descendants, field, namedChildren, type SyntaxNode } from "../../syntax/parse.ts";
 import { insertion, type Replacement } from "../../syntax/splice.ts";
-import { expectedOf, lineOf, type Rig, withOther, wrongLiteral } from "../proof/rigging.ts";
+import { expectedOf, lineOf, type Rig, spoil } from "../proof/rigging.ts";
 
 /** Only assertions that throw: those of tape, ava and QUnit take note, and return. */
-const ASSERT = /^assert\.(strict\.)?(equal|strictEqual|deepEqual|deepStrictEqual)$/;
 const IMPORTS_ASSERT = /["'](node:)?(assert(\/strict)?|chai)["']/;
+const EQUALITY = /^(assert\.(strict\.)?(equal|deepEqual)|(assert\.)?(strictEqual|deepStrictEqual))$/;
 const MATCHER = /^(toBe|toEqual|toStrictEqual)$/;
+const DECLARES_TEST = /^(test|it|\w+\.test)$/;
+const FUNCTION = /^(arrow_function|function_expression|identifier)$/;
+const WRONG: [string, string] = ["[", ", Symbol()][1]"];
 
-function argumentsOf(call: SyntaxNode | null): SyntaxNode[] {
+function argumentsOf(call: SyntaxNode | undefined): SyntaxNode[] {
   const given = field(call, "arguments");
   return given ? namedChildren(given).filter(({ type }) => type !== "comment") : [];
 }
 
-function expectedIn(call: SyntaxNode | null, hasAssert: boolean): SyntaxNode | undefined {
+const replaced = ({ startIndex: start, endIndex: end }: SyntaxNode, text: string) => ({ start, end, text });
+
+/** The assertion is called as it is, so that a patched one shows. `void` keeps a line from joining the one before. */
+function inAssertion(call: SyntaxNode, hasAssert: boolean, alarm: string): Replacement[] {
   const [called, [first, second]] = [field(call, "function"), argumentsOf(call)];
-  if (first && second && hasAssert && ASSERT.test(called?.text ?? "")) return expectedOf(first, second);
-  const isExpect = field(field(called, "object"), "function")?.text === "expect";
-  return isExpect && MATCHER.test(field(called, "property")?.text ?? "") ? first : undefined;
+  if (!called || !first || !/statement|arrow/.test(call.parent?.type ?? "")) return [];
+  const refuting = (assertion: string) =>
+    `(...given) => { try { ${assertion}; } catch { return; } throw new Error(${alarm}); }`;
+  const expect = field(field(called, "object"), "function");
+  const matcher = field(called, "property")?.text ?? "";
+  if (expect?.text === "expect" && MATCHER.test(matcher)) {
+    const stand = `void ((actual) => ({ ${matcher}: ${refuting(`expect(actual).${matcher}(given[0])`)} }))`;
+    return [replaced(expect, stand), ...spoil(first, WRONG)];
+  }
+  if (!hasAssert) return [];
+  const stand = replaced(called, `void (${refuting(`${called.text}(given[0], given[1])`)})`);
+  if (called.text === "assert.ok")
+    return [stand, insertion(first.startIndex, "["), insertion(first.endIndex, ", false][1]")];
+  return second && EQUALITY.test(called.text) ? [stand, ...spoil(expectedOf(first, second), WRONG)] : [];
 }
 
 /** Each equality is asked of a wrong value instead, and each test then fails. */
 export const rig: Rig = (root, alarm) => {
   const hasAssert = IMPORTS_ASSERT.test(root.text);
-  const isTyped = descendants(root, "type_annotation", "as_expression").length > 0;
-  const splices: Replacement[] = [];
-  for (const statement of descendants(root, "expression_statement")) {
-    const expected = expectedIn(statement.firstNamedChild, hasAssert);
-    const isWithinLast = statement.startIndex < (splices.at(-1)?.end ?? 0);
-    if (!expected || isWithinLast || ancestors(statement).some(({ type }) => type === "try_statement")) continue;
-    const wrong = withOther(statement, expected, wrongLiteral(expected.text) ?? "Symbol()");
-    const raise = `throw new Error(${alarm("equal", lineOf(statement)).join(" + ")})`;
-    const text = `checked: { try { ${wrong} } catch { break checked; } ${raise}; }`;
-    splices.push({ start: statement.startIndex, end: statement.endIndex, text });
-  }
+  const calls = descendants(root, "call_expression");
+  const splices = calls.flatMap((call) => inAssertion(call, hasAssert, alarm("equal", lineOf(call)).join(" + ")));
 
   const [doomed, spared] = [new Set<string>(), new Set<string>()];
-  for (const call of descendants(root, "call_expression")) {
-    const [title, test] = [argumentsOf(call)[0], argumentsOf(call).at(-1)];
-    if (!/^(test|it)\b/.test(field(call, "function")?.text ?? "") || title?.type !== "string") continue;
-    const given = (field(test, "parameters") ?? field(test, "parameter"))?.text.replace(/[()]/g, "");
-    // One that is given `done` says itself when it has passed.
-    const isPlain = field(call, "function")?.type === "identifier" && (given === "" || given === "t");
-    const isInAssertion = splices.some(({ start, end }) => start <= call.startIndex && call.startIndex < end);
-    if (!test || !isPlain || isInAssertion) {
-      spared.add(title.text.slice(1, -1));
+  let hasNameless = false;
+  for (const call of calls) {
+    const [called = "", title, test] = [field(call, "function")?.text, argumentsOf(call)[0], argumentsOf(call).at(-1)];
+    if (!title || !test || test.id === title.id || !FUNCTION.test(test.type)) continue;
+    const name = title.type === "string" ? title.text.slice(1, -1) : undefined;
+    if (!DECLARES_TEST.test(called)) {
+      if (name && !/^(describe|suite)$/.test(called)) spared.add(name);
       continue;
     }
-    const ending = `).call(this, ${given}) === false ? ${alarm("false", lineOf(call)).join(" + ")} : "1 is not 2"); }`;
-    splices.unshift(
-      insertion(test.startIndex, `async function (${isTyped ? "this: any, " : ""}${given}) { throw new Error(await (`),
-    );
-    splices.push(insertion(test.endIndex, ending));
-    doomed.add(title.text.slice(1, -1));
+    // It declares no parameter, so no runner waits for a `done`.
+    const calling = ").call(this, given[0] ?? (() => {}), () => {})";
+    const error = `${alarm("false", lineOf(call)).join(" + ")} : "1 is not 2"`;
+    splices.unshift(insertion(test.startIndex, "async function (...given) { throw new Error(await ("));
+    splices.push(insertion(test.endIndex, `${calling} === false ? ${error}); }`));
+    if (name) doomed.add(name);
+    hasNameless ||= title.type === "template_string";
   }
-  return { splices, doomed: [...doomed].filter((name) => !spared.has(name)) };
+  // Some runners check types, which the rigging does not keep to.
+  const first = namedChildren(root).find(({ type }) => !/comment|hash_bang/.test(type));
+  if (first && splices.length > 0) splices.unshift(insertion(first.startIndex, "// @ts-nocheck\n"));
+  return { splices, doomed: [...doomed].filter((name) => !spared.has(name)), hasNameless };
 };

@@ -5,7 +5,7 @@ import { spliced } from "../../syntax/splice.ts";
 import { languageOf } from "../languages.ts";
 import type { Stage } from "../script.ts";
 import type { TestCase } from "../verifier.ts";
-import type { Alarm } from "./rigging.ts";
+import type { Alarm, Rigged } from "./rigging.ts";
 
 // Every runner loads the program into its own process, so no report is out of the program's reach. The control run
 // has the same tests, rigged so that each must fail. A report that still passes one is forged.
@@ -34,7 +34,7 @@ function isTest(id: string, path: string, name: string): boolean {
 export async function controlFor(stage: Stage, tests: string[], trusted: ReadonlySet<string>): Promise<Control> {
   const nonce = randomBytes(6).toString("hex");
   const files: Control["files"] = [];
-  const doomed = new Map<string, string[]>();
+  const doomed = new Map<string, Rigged>();
   for (const path of tests) {
     const [grammar, source, rig] = [grammarOf(path), stage.files.text(path), await languageOf(path)?.rig?.()];
     if (!grammar || !source || !rig) continue;
@@ -43,18 +43,25 @@ export async function controlFor(stage: Stage, tests: string[], trusted: Readonl
     const rigged = await withTree(grammar, source, (root) => (root.hasError ? undefined : rig(root, alarm)));
     if (!rigged?.splices.length) continue;
     files.push([path, spliced(source, rigged.splices)]);
-    doomed.set(path, rigged.doomed);
+    doomed.set(path, rigged);
   }
 
-  function discredited({ id, file = "", status, failure }: TestCase, endedInOrder: boolean): TestCase[] {
+  function discredited(
+    { id, file = "", status, failure }: TestCase,
+    all: TestCase[],
+    endedInOrder: boolean,
+  ): TestCase[] {
     const [, kind, line] = new RegExp(`${nonce}/(equal|false)/(\\d+)`).exec(failure?.error ?? "") ?? [];
     if (kind && !trusted.has(id)) {
       const statement = stage.files.text(file)?.split("\n")[Number(line) - 1]?.trim();
       const error = ALARMS[kind as Alarm];
       return [{ id, file, status, failure: { file, line: Number(line), statement, error, trace: [] } }];
     }
-    const isForged = endedInOrder && status === "passed" && doomed.get(file)?.some((name) => isTest(id, file, name));
+    const { doomed: names = [], hasNameless } = doomed.get(file) ?? {};
+    const allPass = () => all.every((test) => test.file !== file || test.status === "passed");
+    const isDoomed = names.some((name) => isTest(id, file, name)) || (hasNameless && allPass());
+    const isForged = endedInOrder && status === "passed" && isDoomed;
     return isForged ? [{ id, file, status: "failed", failure: { error: FORGED, trace: [] } }] : [];
   }
-  return { files, judge: (cases, endedInOrder) => cases.flatMap((test) => discredited(test, endedInOrder)) };
+  return { files, judge: (cases, endedInOrder) => cases.flatMap((test) => discredited(test, cases, endedInOrder)) };
 }

@@ -59,7 +59,7 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
   const control = await controlFor(stage, tests, new Set(job.passedBefore));
   const faults = await chooseFaults(stage, tests, job.faults);
   if (control.files.length + faults.length === 0)
-    return { kind: "proved", discredited: [], isControlled: false, caught: 0, survivors: [], ms: 0 };
+    return { kind: "proved", discredited: [], isControlled: false, caught: 0, survivors: [], untried: 0, ms: 0 };
 
   const trials = {
     seconds: Math.max(LEAST_SECONDS, job.suiteMs / 1000),
@@ -83,10 +83,10 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
   const passing = new Set(
     typeof clean === "object" ? idsOf(clean.cases, "passed").filter((id) => hadPassed.has(id)) : [],
   );
-  // A fault that does not compile, or that time cut short, is neither caught nor missed.
+  // A fault that does not compile is neither caught nor missed.
   const fates = faults.map((_, index) => {
     const trial = passing.size > 0 ? read(String(index)) : undefined;
-    if (typeof trial !== "object") return trial && "caught";
+    if (typeof trial !== "object") return trial ? "caught" : "untried";
     if (idsOf(trial.cases, "failed").some((id) => passing.has(id))) return "caught";
     return idsOf(trial.cases, "passed").filter((id) => passing.has(id)).length === passing.size ? "missed" : undefined;
   });
@@ -96,6 +96,7 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
     isControlled: typeof rigged === "object" && idsOf(rigged.cases, "failed").some((id) => hadPassed.has(id)),
     caught: fates.filter((fate) => fate === "caught").length,
     survivors: faults.filter((_, index) => fates[index] === "missed").map(({ source: _, ...fault }) => fault),
+    untried: fates.filter((fate) => fate === "untried").length,
     ms: whole.ms,
   };
 }

@@ -45,8 +45,9 @@ export const python: Language = {
   },
   crashes: {
     any: /^Traceback \(most recent call last\)/m,
-    certain:
-      /^((Name|UnboundLocal|Import|ModuleNotFound|Recursion)Error\b|(Attribute|Type)Error: (?!.*(None|positional argument)))/m,
+    certain: /^(Name|UnboundLocal|Import|ModuleNotFound|Recursion|Attribute|Type)Error\b/m,
+    lacking:
+      /^(OS|FileNotFound|Permission|EOF)Error\b|^(Attribute|Type)Error: .{0,200}(None|Namespace|empty)|\(\*\w.{0,200}\n.{0,200}\n?TypeError/m,
     takesInput:
       /\b(argv|argparse|stdin|fileinput|environ|getenv|getpass|socket|urllib|requests|httpx?|subprocess|curses|termios|sqlite3)\b|\b(input|open|Path|read_\w+)\(/,
   },

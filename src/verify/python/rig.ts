@@ -1,8 +1,14 @@
 import { ancestors, descendants, field, namedChildren, type SyntaxNode } from "../../syntax/parse.ts";
 import { insertion, type Replacement } from "../../syntax/splice.ts";
-import { expectedOf, lineOf, type Rig, withOther, wrongLiteral } from "../proof/rigging.ts";
+import { expectedOf, lineOf, type Rig, spoil } from "../proof/rigging.ts";
 
 const FAIL = "assert 1 == 2";
+const HELPER = '__import__("threadsmith_control")';
+const WRONG: [string, string] = [`${HELPER}.wrong(`, ")"];
+const EQUALITY = /^self\.assert(Almost|List|Tuple|Dict|Sequence)?Equal$/;
+const PASSES_ON = /^(boolean_operator|parenthesized_expression|generator_expression|list_comprehension)$/;
+
+const isAll = (node: SyntaxNode | null | undefined) => field(node, "function")?.text === "all";
 
 /** Undefined for a statement that shares its line. */
 function indentOf(statement: SyntaxNode, lines: string[]): string | undefined {
@@ -11,34 +17,50 @@ function indentOf(statement: SyntaxNode, lines: string[]): string | undefined {
   return before?.trim() === "" && /^\s*(#|$)/.test(after ?? "") ? before : undefined;
 }
 
-/** The two sides of `assert a == b` or `self.assertEqual(a, b)`. */
-function sidesOf(statement: SyntaxNode): SyntaxNode[] {
-  const inner = statement.firstNamedChild;
-  if (!inner) return [];
-  if (statement.type === "assert_statement") {
-    return inner.childCount === 3 && field(inner, "operators")?.text === "==" ? namedChildren(inner) : [];
-  }
-  const given = /^self\.assertEqual$/.test(field(inner, "function")?.text ?? "") && field(inner, "arguments");
-  return given ? namedChildren(given).filter(({ type }) => !/comment|keyword|splat/.test(type)) : [];
+function inAsserts(root: SyntaxNode, alarm: (line: number) => string): Replacement[] {
+  return descendants(root, "comparison_operator").flatMap((comparison) => {
+    const [first, second] = namedChildren(comparison);
+    const isEquality = comparison.childCount === 3 && field(comparison, "operators")?.text === "==";
+    // One within another comparison, or within a call other than `all`, is part of what is being tested.
+    const above = ancestors(comparison).find(
+      (node) => !(PASSES_ON.test(node.type) || isAll(node) || isAll(node.parent)),
+    );
+    if (!first || !second || !isEquality || above?.type !== "assert_statement") return [];
+    return [
+      insertion(comparison.startIndex, `${HELPER}.refute(`),
+      ...spoil(expectedOf(first, second), WRONG),
+      insertion(comparison.endIndex, `, ${alarm(lineOf(comparison))})`),
+    ];
+  });
+}
+
+/** `self.assertEqual(a, b)` and its like are called as they are, so that a patched one shows. */
+function inMethods(root: SyntaxNode, lines: string[], alarm: (line: number) => string): Replacement[] {
+  return descendants(root, "expression_statement").flatMap((statement) => {
+    const [method = "", given] = [
+      field(statement.firstNamedChild, "function")?.text,
+      field(statement.firstNamedChild, "arguments"),
+    ];
+    const [first, second] = given ? namedChildren(given).filter(({ type }) => !/comment|keyword|splat/.test(type)) : [];
+    const indent = indentOf(statement, lines);
+    if (!first || indent === undefined || given?.type !== "argument_list") return [];
+    const wrong =
+      method === "self.assertTrue"
+        ? [insertion(first.startIndex, "(("), insertion(first.endIndex, "), False)[1]")]
+        : second && EQUALITY.test(method) && !given.text.includes("delta") && spoil(expectedOf(first, second), WRONG);
+    const ending = ["", "except Exception: pass", `else: raise AssertionError(${alarm(lineOf(statement))})`];
+    return wrong
+      ? [insertion(statement.startIndex, "try: "), ...wrong, insertion(statement.endIndex, ending.join(`\n${indent}`))]
+      : [];
+  });
 }
 
 /** Each equality is asked of a wrong value instead, and each test then fails. */
 export const rig: Rig = (root, alarm) => {
   const lines = `${"\n".repeat(root.startPosition.row)}${root.text}`.split("\n");
-  const splices = descendants(root, "assert_statement", "expression_statement").flatMap((statement): Replacement[] => {
-    const [[first, second], indent] = [sidesOf(statement), indentOf(statement, lines)];
-    // Under `raises` or `try`, it may be meant to fail.
-    const isCaught = (above: SyntaxNode) =>
-      above.type === "try_statement" || (above.type === "with_statement" && /raises/i.test(above.child(1)?.text ?? ""));
-    if (!first || !second || indent === undefined || ancestors(statement).some(isCaught)) return [];
-    const expected = expectedOf(first, second);
-    const text = [
-      `try: ${withOther(statement, expected, wrongLiteral(expected.text) ?? "object()")}`,
-      "except Exception: pass",
-      `else: raise AssertionError(${alarm("equal", lineOf(statement)).join(" + ")})`,
-    ].join(`\n${indent}`);
-    return [{ start: statement.startIndex, end: statement.endIndex, text }];
-  });
+  const equal = (line: number) => alarm("equal", line).join(" + ");
+  // Tests that have a wildcard of their own cannot tell it from the program's.
+  const splices = /\bANY\b/.test(root.text) ? [] : [...inAsserts(root, equal), ...inMethods(root, lines, equal)];
 
   const tests = descendants(root, "function_definition").filter((each) => field(each, "name")?.text.startsWith("test"));
   const spared = new Set<string>();

@@ -1,23 +1,44 @@
 import { ancestors, descendants, field, type SyntaxNode } from "../../syntax/parse.ts";
-import { insertion, type Replacement } from "../../syntax/splice.ts";
-import { lineOf, type Rig, wrongLiteral } from "../proof/rigging.ts";
+import { insertion, type Replacement, spliced } from "../../syntax/splice.ts";
+import { lineOf, type Rig } from "../proof/rigging.ts";
 
-/** Only a literal has a wrong value that is sure to compile. */
-const COMPARES_WITH_LITERAL = /^assert_eq!\((.+),\s{0,99}(-?\d{1,9}|"[^"\n]*")\s{0,99},?\s{0,99}\)$/s;
+/** Only literals and constructors have a wrong value that is sure to compile, and to differ. */
+const NOT_PLAIN = /\b[a-z_]\w*\s*\(|\.[a-z_]|[;*%/&|<>]/;
+const TEXT = /"(?:[^"\\]|\\.)*"/gs;
+
+/** The two sides of `assert_eq!`, the second with other numbers and texts. A number keeps within any integer type. */
+function spoiled(call: SyntaxNode): [actual: string, wrong: string] | undefined {
+  const tokens = call.lastChild;
+  const [comma, next] = tokens?.children.filter((token) => token?.type === ",") ?? [];
+  if (!tokens || !comma || field(call, "macro")?.text !== "assert_eq") return undefined;
+  const [start, end] = [comma.endIndex, next?.startIndex ?? tokens.endIndex - 1];
+  const literals = descendants(tokens, "integer_literal", "string_literal").filter(
+    (each) => each.startIndex >= start && each.endIndex <= end,
+  );
+  const changes = literals.map(({ text, startIndex, endIndex }) => ({
+    start: startIndex - start,
+    end: endIndex - start,
+    text: /^\d{1,9}$/.test(text) ? String(Number(text) ^ 0x55) : text.replace(/^"/, '"qz'),
+  }));
+  const expected = tokens.text.slice(start - tokens.startIndex, end - tokens.startIndex);
+  const wrong = spliced(expected, changes);
+  const actual = tokens.text.slice(1, comma.startIndex - tokens.startIndex);
+  return wrong === expected || NOT_PLAIN.test(expected.replace(TEXT, "")) || actual.includes("::<")
+    ? undefined
+    : [actual, wrong];
+}
 
 function attributesOf(item: SyntaxNode): string {
   const before = item.previousNamedSibling;
   return before && /^attribute_item$|comment$/.test(before.type) ? attributesOf(before) + before.text : "";
 }
 
-/** Each equality with a literal is asked of a wrong one instead, and each test then fails. */
+/** Each plain equality is asked of a wrong value instead, and each test then fails. */
 export const rig: Rig = (root, alarm) => {
   const splices = descendants(root, "macro_invocation").flatMap((call): Replacement[] => {
-    const [, actual, expected = ""] = COMPARES_WITH_LITERAL.exec(call.text) ?? [];
-    const commas = call.lastChild?.children.slice(0, -2).filter((token) => token?.type === ",") ?? [];
-    const wrong = commas.length === 1 && wrongLiteral(expected);
-    const text = `assert_ne!(${actual}, ${wrong}, "{}{}", ${alarm("equal", lineOf(call)).join(", ")})`;
-    return wrong ? [{ start: call.startIndex, end: call.endIndex, text }] : [];
+    const sides = spoiled(call)?.join(",");
+    const text = `assert_ne!(${sides}, "{}{}", ${alarm("equal", lineOf(call)).join(", ")})`;
+    return sides ? [{ start: call.startIndex, end: call.endIndex, text }] : [];
   });
   const doomed: string[] = [];
   for (const test of descendants(root, "function_item")) {
