@@ -12,7 +12,7 @@ DEEPEST = 5
 
 def refute(comparison: object, alarm: str) -> bool:
     """Takes the place of an equality that now expects a wrong value."""
-    if comparison is True:
+    if comparison:
         raise AssertionError(alarm)
     return True
 
