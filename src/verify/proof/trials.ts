@@ -8,8 +8,9 @@ import type { Proof, ProofJob, TestCase } from "../verifier.ts";
 import { controlFor } from "./control.ts";
 import { changedSources, chooseFaults } from "./faults.ts";
 
-/** With the sandbox's own start and end, this keeps a small program's proof within ten seconds. */
+/** With the sandbox's own start and end, these keep a proof within ten seconds, or within the length of the suite. */
 const LEAST_SECONDS = 8.5;
+const SHARE_OF_SUITE = 0.9;
 const MOST_FILES = 6;
 
 /** The files whose tests show the change, and those that are named like a changed source or, in Go, lie beside one. */
@@ -62,7 +63,7 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
     return { kind: "proved", discredited: [], isControlled: false, caught: 0, survivors: [], untried: 0, ms: 0 };
 
   const trials = {
-    seconds: Math.max(LEAST_SECONDS, job.suiteMs / 1000),
+    seconds: Math.max(LEAST_SECONDS, (SHARE_OF_SUITE * job.suiteMs) / 1000),
     control: Object.fromEntries(control.files),
     faults: faults.map(({ path, source }) => ({ [path]: source })),
   };
