@@ -3,7 +3,7 @@ import type { FileRef } from "../project/schema.ts";
 import { MOST_SECRETS, type Secret, scanFile, scannedBefore, secretsInText } from "../secrets/scan.ts";
 import { STAND_IN_GUIDE, standInsIn, Veil } from "../secrets/veil.ts";
 import type { Question } from "../steps/context.ts";
-import type { NotRun, ProgramRun, TestRun, Verifier } from "../verify/verifier.ts";
+import type { NotRun, ProgramRun, Proof, TestCase, TestRun, Verifier } from "../verify/verifier.ts";
 import type { Contents } from "./store/contents.ts";
 
 /** For the store's frozen lists, which are the long ones. */
@@ -56,22 +56,38 @@ export function veiledQuestion(question: Question, veil: Veil): Question {
 /** A program may print what its files hold. That is masked before anything shortens it, and so cuts a secret in two. */
 export function veiled(verifier: Verifier, veil: Veil): Verifier {
   const hide = <Text extends string | undefined>(text: Text) => (text && veil.hide(text)) as Text;
+  const hideCase = ({ failure, ...test }: TestCase): TestCase => ({
+    ...test,
+    // A test's parameters are part of its name.
+    id: test.id === test.file ? test.id : hide(test.id),
+    ...(failure && { failure: { ...failure, error: hide(failure.error), statement: hide(failure.statement) } }),
+  });
   function tested(run: TestRun | NotRun): TestRun | NotRun {
     if (run.kind !== "tested") return run;
-    const cases = run.cases.map(({ failure, ...test }) => ({
-      ...test,
-      // A test's parameters are part of its name.
-      id: test.id === test.file ? test.id : hide(test.id),
-      ...(failure && { failure: { ...failure, error: hide(failure.error), statement: hide(failure.statement) } }),
-    }));
-    return { ...run, cases, problem: hide(run.problem), log: hide(run.log) };
+    return { ...run, cases: run.cases.map(hideCase), problem: hide(run.problem), log: hide(run.log) };
+  }
+  function proved(proof: Proof | NotRun): Proof | NotRun {
+    if (proof.kind !== "proved") return proof;
+    const survivors = proof.survivors.map((fault) => {
+      const was = veil.hide(fault.was, fault.path);
+      // A secret with a fault in it would not be known for one.
+      return { ...fault, was, now: was === fault.was ? fault.now : "a small change to that line" };
+    });
+    return { ...proof, survivors, discredited: proof.discredited.map(hideCase) };
   }
   function ran(run: ProgramRun | NotRun): ProgramRun | NotRun {
     if (run.kind !== "ran") return run;
     return { ...run, stdout: hide(run.stdout), stderr: hide(run.stderr), problem: hide(run.problem) };
   }
   return {
-    ...verifier,
+    obstacle: (entry) => verifier.obstacle(entry),
+    relock: (program, signal) => verifier.relock(program, signal),
+    async prove(job, signal) {
+      const [passed = [], passedBefore = []] = [job.passed, job.passedBefore].map((ids) =>
+        ids.map((id) => veil.reveal(id)),
+      );
+      return proved(await verifier.prove({ ...job, passed, passedBefore }, signal));
+    },
     test: async (job, signal) => tested(await verifier.test(job, signal)),
     run: async (job, signal) => ran(await verifier.run(job, signal)),
   };

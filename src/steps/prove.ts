@@ -2,8 +2,11 @@ import { Refusal } from "../errors.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import type { Evidence } from "../project/schema.ts";
 import { pathsOf } from "../project/tree.ts";
+import { shorten } from "../text/markdown.ts";
 import type { StepContext } from "./context.ts";
 import { testJobOf } from "./examine.ts";
+
+const LINE_CHARS = 160;
 
 /** Tries the tests that the current version has passed: by the control run, and with up to so many planted faults. */
 export async function prove(context: StepContext, evidence: Evidence, faults: number): Promise<Evidence> {
@@ -16,7 +19,12 @@ export async function prove(context: StepContext, evidence: Evidence, faults: nu
   if (proof.kind !== "proved") {
     throw new Refusal(`The tests could not be run again. ${proof.kind === "unavailable" ? proof.advice : ""}`.trim());
   }
-  const { discredited, isControlled, caught, survivors, untried } = proof;
+  const { discredited, isControlled, caught, untried } = proof;
+  const survivors = proof.survivors.map(({ was, now, ...place }) => ({
+    ...place,
+    was: shorten(was, LINE_CHARS),
+    now: shorten(now, LINE_CHARS),
+  }));
   if (discredited.length === 0) return { ...evidence, proof: { isControlled, caught, survivors, untried } };
   return {
     ...evidence,

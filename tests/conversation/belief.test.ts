@@ -98,6 +98,23 @@ describe("existing work", () => {
   });
 });
 
+test("a secret on a line where a fault survives is neither stored nor shown", async () => {
+  const source = `def connect():\n    password = "vK7-hunter-9Qz-tr0ub4dor"; return 1\n`;
+  const { say, head, team } = await startSession(
+    {
+      tester: tests(SUM),
+      coder: ({ user }) =>
+        file("script.py", `def connect():\n    password = "${/MASKED_\w+/.exec(user)}"; return 2\n\n${adder()}`),
+    },
+    { ...SANDBOXED, ...PLANTING },
+  );
+  await say(START, { "script.py": source });
+  await say("/auto");
+  const { survivors } = (await head()).evidence.proof;
+  expect(survivors[0].was).toContain("MASKED_");
+  expect(JSON.stringify([survivors, team.requests.map(({ user }) => user)])).not.toContain("hunter");
+});
+
 describe("weak tests", () => {
   const WEAK = tests({ r1_runs: "[script.add(2, 3)]" });
   const lines = { coder: script("a + b + 0 * a") };

@@ -53,7 +53,7 @@ export async function controlFor(stage: Stage, tests: string[], trusted: Readonl
   ): TestCase[] {
     const [, kind, line] = new RegExp(`${nonce}/(equal|false)/(\\d+)`).exec(failure?.error ?? "") ?? [];
     if (kind && !trusted.has(id)) {
-      const statement = stage.files.text(file)?.split("\n")[Number(line) - 1]?.trim();
+      const statement = stage.files.text(file)?.split("\n")[Number(line) - 1]?.trim().slice(0, 500);
       const error = ALARMS[kind as Alarm];
       return [{ id, file, status, failure: { file, line: Number(line), statement, error, trace: [] } }];
     }

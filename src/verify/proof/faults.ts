@@ -2,7 +2,6 @@ import { diffArrays } from "diff";
 import { type Fault, faultsIn } from "../../syntax/faults.ts";
 import { grammarOf } from "../../syntax/grammars.ts";
 import { spliced } from "../../syntax/splice.ts";
-import { clip } from "../condense.ts";
 import { isRunnerConfig, isTestFile } from "../conventions.ts";
 import type { Stage } from "../script.ts";
 import type { PlantedFault } from "../verifier.ts";
@@ -14,7 +13,6 @@ export interface Planting extends PlantedFault {
 
 const MOST_SOURCES = 40;
 const LONGEST_SOURCE = 500_000;
-const LINE_CHARS = 120;
 
 export function changedSources({ files, baseline, locked }: Stage): string[] {
   const isProgram = (path: string) => !locked.has(path) && !isTestFile(path) && !isRunnerConfig(path);
@@ -30,9 +28,7 @@ function changedLines(before: string, after: string): Set<number> {
 
 function planted(path: string, text: string, fault: Fault): Planting {
   const source = spliced(text, [fault]);
-  const [was = "", now = ""] = [text, source].map((each) =>
-    clip(each.split("\n")[fault.line - 1]?.trim() ?? "", LINE_CHARS),
-  );
+  const [was = "", now = ""] = [text, source].map((each) => each.split("\n")[fault.line - 1]?.trim());
   return { path, line: fault.line, was, now, source };
 }
 
