@@ -11,6 +11,8 @@ export default defineConfig(({ mode }) => ({
     // Most tests wait on other processes, so each core can take two files at once.
     maxWorkers: 2 * availableParallelism(),
     silent: "passed-only",
+    // Or nearly every test would be listed as slow.
+    slowTestThreshold: 180_000,
     setupFiles: ["tests/support/quiet.ts"],
     // Real processes on a busy machine are slow. These limits catch hangs; they do not measure speed.
     testTimeout: 180_000,

@@ -63,6 +63,14 @@ const table = {
       file,
     ],
   },
+  sh: {
+    summary: "Run a shell command in the sandbox on the current version, changing nothing",
+    usage: "COMMAND",
+    options: [
+      { name: "command", description: "The command, such as grep -rn TODO", type: "text", required: true },
+      file,
+    ],
+  },
   diff: {
     summary: "Compare two versions, by default the last two",
     usage: "[A] [B]",

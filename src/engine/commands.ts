@@ -42,6 +42,7 @@ export const HANDLERS: Record<CommandName, Handler> = {
   auto: { rule: startAuto },
   evolve: { rule: (change, { options }) => askToEvolve(change, Number(options.rounds ?? 3), options.goal ?? "") },
   run: { rule: rules.run },
+  sh: { rule: rules.sh },
   diff: { lookUp: showDiff, heavy: true },
   rollback: { rule: rules.rollback },
   files: { lookUp: showFiles, heavy: true },

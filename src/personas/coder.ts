@@ -12,7 +12,7 @@ import type { EditForm } from "./edit-form.ts";
 import { keyed } from "./form.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief, Section } from "./prompt.ts";
-import { focusOn, groundwork, testReport } from "./sections.ts";
+import { focusOn, fromManager, groundwork, testReport } from "./sections.ts";
 
 export interface CoderView {
   files: TextFiles;
@@ -55,7 +55,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
       { title: "The current files", files: view.files },
       ...(step.afresh ? [] : lastAttempt),
       { title: "Your last attempt", text: head.loop?.setback },
-      { title: "The manager says", text: asked },
+      ...fromManager(head, asked),
     ],
     task: taskOf(head, step, view, asked !== ""),
     focus: focusOn(

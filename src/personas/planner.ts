@@ -6,7 +6,7 @@ import { isBaseline } from "../project/standing.ts";
 import { lines, paragraphs } from "../text/markdown.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief } from "./prompt.ts";
-import { focusOn, groundwork, testReport } from "./sections.ts";
+import { focusOn, fromManager, groundwork, testReport } from "./sections.ts";
 
 /** Said only where it applies, since small models write any section that they are told of. */
 const SET_ASIDE =
@@ -30,7 +30,7 @@ export function planBrief(head: Head, extra: string | undefined, files: TextFile
         title: "Changing existing tests",
         text: head.tests.found && head.trials.some(({ passed }) => passed.length > 0) && TO_CHANGE,
       },
-      { title: "The manager says", text: said },
+      ...fromManager(head, said),
     ],
     task: head.plan
       ? "Now revise the plan, or answer the manager."

@@ -10,7 +10,7 @@ import { block, lines, paragraphs } from "../text/markdown.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief } from "./prompt.ts";
 import { requirementsOf } from "./read-plan.ts";
-import { focusOn, groundwork, testReport } from "./sections.ts";
+import { focusOn, fromManager, groundwork, testReport } from "./sections.ts";
 
 const LISTED_TESTS = 60;
 
@@ -80,7 +80,7 @@ export function reviewBrief(head: Head, view: ReviewerView, said: string | undef
         title: "The Coder was asked to change this code, and found no need",
         text: isStoodBy && "Check each of your comments again, against the code and the manager's notes.",
       },
-      { title: "The manager says", text: said },
+      ...fromManager(head, said),
     ],
     task: lines(
       `Now review version ${head.version?.number}${said ? ", or answer the manager" : ", beginning with the VERDICT line"}.`,

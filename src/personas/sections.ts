@@ -1,9 +1,10 @@
+import { COMMAND_NAMES, COMMANDS } from "../chat/commands.ts";
 import type { Focus } from "../context/focus.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import { faultsOf, flakiness, testTally } from "../project/messages/evidence.ts";
 import { listNotes } from "../project/notes.ts";
 import { isBaseline } from "../project/standing.ts";
-import { paragraphs } from "../text/markdown.ts";
+import { lines, paragraphs } from "../text/markdown.ts";
 import type { Section } from "./prompt.ts";
 
 const FAULT_CHARS = 4_000;
@@ -35,10 +36,25 @@ export function testReport(head: Head): Section {
   };
 }
 
+/** What the manager has just run and said. Whoever is spoken to knows the commands, since one may be the answer. */
+export function fromManager({ lastRun }: Head, said: string | undefined): Section[] {
+  const commands = COMMAND_NAMES.map(
+    (name) => `${`!${name} ${COMMANDS[name].usage}`.trim()}: ${COMMANDS[name].summary}`,
+  );
+  return [
+    {
+      title: "The bot's commands, which only the manager can give. If one does what they want, name it after ANSWER:",
+      text: said && lines(...commands),
+    },
+    { title: "What the manager last ran", text: lastRun },
+    { title: "The manager says", text: said },
+  ];
+}
+
 /** What decides which code is shown when not all of it fits. */
 export function focusOn(head: Head, ...texts: (string | undefined)[]): Focus {
   const evidence = currentEvidence(head);
-  const pointed = paragraphs(...texts, evidence && faultsOf(evidence, FAULT_CHARS));
+  const pointed = paragraphs(...texts, head.lastRun, evidence && faultsOf(evidence, FAULT_CHARS));
   return {
     text: pointed || paragraphs(head.request, head.plan?.text),
     // Once a change fails its tests, the failures say better where to look.

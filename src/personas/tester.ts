@@ -9,7 +9,7 @@ import { testerGuide } from "../verify/conventions.ts";
 import type { EditForm } from "./edit-form.ts";
 import { instructions } from "./instructions.ts";
 import type { Brief } from "./prompt.ts";
-import { groundwork } from "./sections.ts";
+import { fromManager, groundwork } from "./sections.ts";
 
 export interface TesterView {
   /** What it may edit: its own files, and those in `toChange`. */
@@ -38,6 +38,7 @@ export function testerBrief(head: Head, step: StepOf<"amend"> | undefined, view:
       ...groundwork(head),
       { title: "The manager's files, which you cannot change", files: view.brought },
       { title: view.toChange.length > 0 ? "The tests that you may edit" : "Your tests", files: view.own },
+      ...fromManager({ ...head, lastRun: undefined }, step?.cause === "asked" ? wordsOf(step) : undefined),
     ],
     task,
     focus: { text: paragraphs(head.existingWork && head.request, head.plan?.text, task) },
@@ -77,6 +78,6 @@ function taskOf(step: StepOf<"amend"> | undefined, { toChange, isFirst }: Tester
         step.about,
       );
     case "asked":
-      return paragraphs("The manager says to you:", wordsOf(step));
+      return "Now do what the manager says, or answer them.";
   }
 }

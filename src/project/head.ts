@@ -79,6 +79,8 @@ export const Head = z.object({
   notes: z.array(Note),
   /** What the Coder has yet to see: a plan that is newer than the code, and feedback that the Reviewer heard. */
   unseen: z.object({ plan: z.boolean(), feedback: z.array(z.string()) }),
+  /** What the manager's last `run` or `sh` showed, until a persona has seen it. */
+  lastRun: z.string().optional(),
   /** Data and documents that go beside every version, and what the recipe's preparation said of them. */
   inputs: z.array(FileRef),
   brief: z.string().optional(),

@@ -49,8 +49,8 @@ export type Outcome =
   | { kind: "recanted"; reason: string }
   /** A persona spoke, and changed nothing. */
   | { kind: "answered"; text: string; disputes?: Dispute[] }
-  /** The bot has something to show, and changed nothing. */
-  | { kind: "shown"; text: string; files: FileRef[] }
+  /** The bot has something to show, and changed nothing. `run` is what the next persona is told of a `run` or `sh`. */
+  | { kind: "shown"; text: string; files: FileRef[]; run?: string }
   /** `badReply` means that another try may well go better. */
   | { kind: "failed"; reason: string; badReply: boolean };
 

@@ -27,7 +27,7 @@ export const Step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("review"), replies }),
   z.object({ kind: z.literal("rule"), disputes: z.array(Dispute) }),
   z.object({ kind: z.literal("restore"), version: z.number() }),
-  z.object({ kind: z.literal("run"), args: z.string(), files: z.array(FileRef) }),
+  z.object({ kind: z.literal("run"), args: z.string(), files: z.array(FileRef), isShell: z.boolean().optional() }),
   z.object({ kind: z.literal("publish") }),
 ]);
 export type Step = z.infer<typeof Step>;

@@ -13,6 +13,7 @@ import { programOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
 
 const SHOWN_CHARS = 1_400;
+const PROMPT_CHARS = 4_000;
 const MAX_FILES = 20;
 
 export async function run(context: StepContext, step: StepOf<"run">): Promise<Outcome> {
@@ -20,7 +21,8 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
   const version = requireVersion(head);
   const program = await programOf(context, version.files);
   const files = program.files.with(await contents.read(step.files));
-  const ran = await verifier.run({ ...program, files, ...readArguments(step.args, files) }, signal);
+  const start = step.isShell ? { shell: step.args, args: [] } : readArguments(step.args, files);
+  const ran = await verifier.run({ ...program, files, ...start }, signal);
   if (ran.kind === "needsApproval") return ran;
   if (ran.kind === "unavailable") throw new Refusal(`The program cannot be run here. ${ran.advice}`);
 
@@ -32,20 +34,21 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
     ...(output.length > SHOWN_CHARS ? [["output.txt", toBytes(`${output}\n`)] as const] : []),
   ]);
   const { files: kept, refusal } = await attachAll(context, attached);
+  const [typed, named] = [step.args && code(step.args.slice(0, 200)), `**Version ${version.number}**`];
+  const what = step.isShell ? `${named}: ${typed}` : typed ? `${named} with ${typed}` : named;
+  const told = (chars: number) => paragraphs(`${what} ${endingOf(ran, output)}`, output && block(ends(output, chars)));
   const text = paragraphs(
-    `▶️ **Version ${version.number}**${step.args ? ` with ${code(step.args.slice(0, 200))}` : ""} ${endingOf(ran, output)}`,
-    output &&
-      block(
-        output.length > SHOWN_CHARS
-          ? `${output.slice(0, SHOWN_CHARS / 2)}\n…\n${output.slice(-SHOWN_CHARS / 2)}`
-          : output,
-      ),
+    `▶️ ${told(SHOWN_CHARS)}`,
     written.length > 0 && `It wrote ${some(written.map(([path]) => path))}.`,
     !refusal && written.length > MAX_FILES && `Only the first ${MAX_FILES} files are attached.`,
     leftOut(ran),
     refusal,
   );
-  return { kind: "shown", text, files: kept };
+  return { kind: "shown", text, files: kept, run: told(PROMPT_CHARS) };
+}
+
+function ends(output: string, chars: number): string {
+  return output.length > chars ? `${output.slice(0, chars / 2)}\n…\n${output.slice(-chars / 2)}` : output;
 }
 
 async function attachAll({ contents }: StepContext, all: Files): Promise<{ files: FileRef[]; refusal?: string }> {

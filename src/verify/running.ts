@@ -69,14 +69,19 @@ export async function photograph(stage: Stage, language: Language, sandbox: Sand
   };
 }
 
+/** Starts the program in its language, or else a shell command. */
 export async function runProgram(
   stage: Stage,
-  language: Language,
+  start: Language | string,
   { args, stdin }: RunJob,
   sandbox: Sandbox,
   signal: AbortSignal,
 ): Promise<ProgramRun> {
-  const result = await sandbox.run({ ...startJob(stage, language, args), stdin }, signal);
+  const isShell = typeof start === "string";
+  const job = isShell
+    ? { ...shellJob(stage, [`sh -c ${shellWord(start)}`]), changesOnly: true }
+    : startJob(stage, start, args);
+  const result = await sandbox.run({ ...job, stdin }, signal);
   const { exitCode, stdout, stderr } = result;
   const unbuilt = failureOf("build", result);
   const waited = exitCode !== 0 && WAITED_FOR_INPUT.test(stderr);
@@ -89,7 +94,7 @@ export async function runProgram(
       result.exceeded?.reason ??
       (unbuilt === undefined ? undefined : "The build failed.") ??
       (waited ? "The program asked for more input than it was given." : undefined),
-    written: new Map([...result.written].filter(([path]) => !isByProduct(path))),
+    written: new Map([...result.written].filter(([path]) => !isShell && !isByProduct(path))),
     skipped: result.skipped.filter((note) => !isByProduct(note)),
     unnamed: result.unnamed,
     pictures: picturesIn(result.out).slice(0, MOST_PICTURES),

@@ -71,6 +71,8 @@ export interface Proof {
 }
 
 export interface RunJob extends Program {
+  /** A shell command to run in place of the program. What it writes is not kept. */
+  shell?: string;
   args: string[];
   stdin?: Uint8Array;
 }

@@ -73,11 +73,13 @@ function notStarted(problem: string): ProgramRun {
 async function run(job: RunJob, tools: Facilities, signal: AbortSignal): Promise<ProgramRun | NotRun> {
   const entry = findEntry(job.files.paths, job.entry) ?? "";
   const language = languageOf(entry);
-  if (!language) return { kind: "unavailable", advice: noRunner(entry) };
-  if (!job.files.has(entry)) return notStarted(`The program should start at ${entry}, and there is no such file.`);
-  const staging = await setStage({ ...job, locked: new Set(), entry }, tools, signal);
+  const start = job.shell ?? language;
+  if (!start) return { kind: "unavailable", advice: noRunner(entry) };
+  if (!job.shell && !job.files.has(entry))
+    return notStarted(`The program should start at ${entry}, and there is no such file.`);
+  const staging = await setStage({ ...job, locked: new Set(), entry, command: job.shell }, tools, signal);
   if (staging.kind === "failed") return notStarted(staging.problem);
-  return staging.kind === "ready" ? runProgram(staging.stage, language, job, tools.sandbox, signal) : staging;
+  return staging.kind === "ready" ? runProgram(staging.stage, start, job, tools.sandbox, signal) : staging;
 }
 
 function followManifests(program: Program, tools: Facilities, signal: AbortSignal): Promise<Files> {

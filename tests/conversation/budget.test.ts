@@ -4,7 +4,7 @@ import { openSession, startSession } from "../support/session.ts";
 import { APPROVAL, gate, objection, PLAN, script } from "../support/team.ts";
 
 const START = "/newproject name:adder Add two numbers";
-const costly = (text) => ({ text, usage: { prompt: 900, completion: 1_600, cached: 400 } });
+const costly = (text, cached = 0) => ({ text, usage: { prompt: 900, completion: 1_600, cached } });
 
 test("a project's cap holds over resume and a restart, warns at 80%, and can be raised", async () => {
   const session = await startSession(
@@ -48,7 +48,7 @@ test("the output cap shrinks to what is left, and a reply cut off by that blames
 
 test("a trace has each turn's tokens, result and cost, and estimates a call that was stopped", async () => {
   const { say, send, team, read } = await startSession(
-    { planner: costly(PLAN), coder: [costly(script()), { text: script("0"), hold: gate().hold }] },
+    { planner: costly(PLAN, 400), coder: [costly(script()), { text: script("0"), hold: gate().hold }] },
     { THREADSMITH_PRICES: "planner=2/10/0.5" },
   );
   for (const line of [START, "/next", "/next"]) await say(line);
@@ -122,4 +122,12 @@ test("through random replies, stops and restarts, with parallel Coders, auto end
     }),
     { seed: 5, numRuns: 15 },
   );
+});
+
+test("cached tokens are settled at a tenth", async () => {
+  const { say } = await startSession({
+    planner: { text: PLAN, usage: { prompt: 1_000, cached: 900, completion: 50 } },
+  });
+  await say("/newproject name:adder Add two numbers");
+  expect(await say("/budget")).toMatch(/^240 of/);
 });

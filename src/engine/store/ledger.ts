@@ -25,6 +25,8 @@ export interface Caps {
 
 /** A hold that lapsed under a running call would free its tokens for others, and have its prompt charged twice. */
 const HOLD_MS = LONGEST_CALL_MS + 5 * 60_000;
+/** Servers charge about a tenth for a prompt that they have cached. */
+const CACHED_PER_TOKEN = 10;
 const REMEMBERED_BOOKINGS = 100;
 
 interface Budget {
@@ -110,7 +112,8 @@ export class Ledger {
   }
 
   private async settle(head: Head, day: string, holdId: string, call: Call): Promise<string[]> {
-    const tokens = call.promptTokens + call.completionTokens;
+    const cached = Math.min(call.cachedTokens, call.promptTokens);
+    const tokens = call.promptTokens - cached + Math.ceil(cached / CACHED_PER_TOKEN) + call.completionTokens;
     const book = async ({ key, cap, name, remedy }: Budget, index: number) => {
       const { spent, calls } = await this.charge(key, holdId, tokens);
       if (index === 0) await this.records.set(keys.call(head.id, calls), call);

@@ -56,6 +56,12 @@ export function run(change: Change, { options, files }: Asked): void {
   runSoon(change, { kind: "run", args: options.args ?? "", files });
 }
 
+export function sh(change: Change, { options: { command }, files }: Asked): void {
+  requireVersion(change.head);
+  if (!command) throw new Refusal("Name a command, as in `!sh grep -rn TODO`.");
+  runSoon(change, { kind: "run", args: command, files, isShell: true });
+}
+
 export function publish(change: Change): void {
   requireVersion(change.head);
   runSoon(change, { kind: "publish" });

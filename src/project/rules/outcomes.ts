@@ -15,6 +15,9 @@ import { callForRulings, onRuled } from "./rulings.ts";
 import { excuseUnrelated, lockTests, onAmended, onTested } from "./testing.ts";
 import { endLoop, halt, takeStep } from "./turn.ts";
 
+/** Never the Tester, since a command may print the Coder's work. */
+const SHOWN_LAST_RUN: Step["kind"][] = ["plan", "code", "review"];
+
 type Handlers = { [Kind in Outcome["kind"]]: (change: Change, outcome: OutcomeOf<Kind>, step: Step) => void };
 
 const HANDLERS: Handlers = {
@@ -26,8 +29,11 @@ const HANDLERS: Handlers = {
   // These two mean something only to `evolve`.
   proposed() {},
   recanted() {},
-  shown: (change, { text, files }) =>
-    change.say({ text, files: files.map(({ path, hash }) => ({ name: path, hash })) }),
+
+  shown(change, { text, files, run }) {
+    change.head.lastRun = run ?? change.head.lastRun;
+    change.say({ text, files: files.map(({ path, hash }) => ({ name: path, hash })) });
+  },
 
   prepared(change, { brief, files }) {
     const { head } = change;
@@ -138,6 +144,7 @@ export function onResult(change: Change, { outcome, notices, tests }: StepResult
   const step = takeStep(change);
   if (!step) return;
   change.offering = true;
+  if (SHOWN_LAST_RUN.includes(step.kind) && outcome.kind !== "failed") head.lastRun = undefined;
   change.slot = loop ? undefined : head.counts.steps;
   if (loop && outcome.kind === "coded" && LOOPS[loop.kind].refuses?.(change, loop, outcome, step)) {
     head.unseen = { plan: false, feedback: [] };
