@@ -15,7 +15,7 @@ import { type Settings, secretsOf } from "../settings.ts";
 import type { RunStep } from "../steps/context.ts";
 import { openBackend } from "./backend.ts";
 import { createLog, warnAloud } from "./logger.ts";
-import { contextTokensOf, openModels } from "./models.ts";
+import { openModels, windowOf } from "./models.ts";
 import { createToolbox, type Toolbox } from "./tools.ts";
 
 export interface App {
@@ -73,7 +73,7 @@ export async function openApp(
     log,
     caps,
     secrets,
-    contextTokens: contextTokensOf(settings),
+    window: windowOf(settings),
     prices: settings.THREADSMITH_PRICES,
     measure: (measurement) => observer?.(measurement),
   };

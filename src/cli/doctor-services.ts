@@ -6,7 +6,7 @@ import { checkModel } from "../model/doctor.ts";
 import type { Settings } from "../settings.ts";
 import { loadRepositories, type Repository } from "../transfer/repositories.ts";
 import { hasModel } from "./environment.ts";
-import { contextTokensOf, LOCAL, modelNames } from "./models.ts";
+import { LOCAL, modelNames } from "./models.ts";
 
 const REPOSITORY_WAIT_MS = 20_000;
 
@@ -48,7 +48,10 @@ export async function checkModels(settings: Settings): Promise<Finding[]> {
   if (!server.apiKey && !server.baseUrl) {
     return [...findings, { ...NO_MODEL, detail: `No server is set for ${[...new Set(models)].join(", ")}.` }];
   }
-  return [...findings, ...(await checkModel({ ...server, models, contextTokens: contextTokensOf(settings) }))];
+  return [
+    ...findings,
+    ...(await checkModel({ ...server, models, contextTokens: settings.THREADSMITH_CONTEXT_TOKENS })),
+  ];
 }
 
 function checkLocal(weights: string | undefined): Finding {

@@ -54,7 +54,7 @@ export function createToolbox(settings: Settings, log: Log, warn = log.warn): To
     withTester: settings.THREADSMITH_TESTER,
     plantedFaults: settings.THREADSMITH_PLANTED_FAULTS,
     withReviewer: settings.THREADSMITH_REVIEWER,
-    reviewerSeesImages: settings.THREADSMITH_IMAGES,
+    seesPictures: settings.THREADSMITH_IMAGES,
     async recipe(name) {
       const all = await recipes();
       const recipe = all.get(name);
@@ -84,6 +84,8 @@ function lazyVerifier(settings: Settings, open: Toolbox["sandbox"], cache: Cache
     test: (job, signal) => cache.during(async () => (await verifier()).test(widened(job), signal)),
     prove: (job, signal) => cache.during(async () => (await verifier()).prove(widened(job), signal)),
     run: (job, signal) => cache.during(async () => (await verifier()).run(widened(job), signal)),
+    // Its packages are held for as long as the step that opens it.
+    open: async (job, signal) => (await verifier()).open(widened(job), signal),
     relock: (program, signal) => cache.during(async () => (await verifier()).relock(program, signal)),
   };
 }

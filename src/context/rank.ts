@@ -7,10 +7,10 @@ import type { Piece, Source } from "./source.ts";
 import { compoundsIn, identifiersIn, plainName, stemOf } from "./words.ts";
 
 /** How much of the relevance each kind of evidence hands out. */
-const WEIGHT = { frames: 4, wanted: 2, names: 2, paths: 1, words: 1 };
+const WEIGHT = { frames: 4, wanted: 2, names: 2, paths: 1, words: 1, meaning: 1 };
 
 /** How much each piece matters to the turn. Pieces that nothing points to are absent. */
-export function rank(sources: Source[], focus: Focus): Scores {
+export function rank(sources: Source[], focus: Focus, nearest: Scores = new Map()): Scores {
   const pieces = sources.flatMap((source) => source.pieces);
   const graph = new Graph(pieces);
   const seeds: Scores = new Map();
@@ -22,6 +22,7 @@ export function rank(sources: Source[], focus: Focus): Scores {
   addShares(seeds, named, WEIGHT.names * Math.min(1, Math.max(0, ...named.values()) + sum(named.values()) / 10));
   addShares(seeds, evenly(namedSources(sources, focus.text).flatMap((source) => source.pieces)), WEIGHT.paths);
   addShares(seeds, search(pieces, focus.text), WEIGHT.words);
+  addShares(seeds, nearest, WEIGHT.meaning);
   return favourSuspects(graph.spread(seeds), traced);
 }
 

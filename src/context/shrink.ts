@@ -1,5 +1,6 @@
 import type { Fitted, Focus } from "./focus.ts";
 import { listPaths } from "./listing.ts";
+import { nearest } from "./meaning.ts";
 import { Page } from "./page.ts";
 import { readWish } from "./places.ts";
 import { rank, sourcesAt, tracedPieces, wantedPieces } from "./rank.ts";
@@ -19,17 +20,24 @@ const MODEST_PAGES = 4;
 const AROUND_USE = { chars: 1_000, fewLines: 2, moreLines: 8 };
 const USES_SHARE = 0.12;
 const NAMES_SHARE = 0.06;
+const MAP_SHARE = 0.2;
 const LARGEST_PIECE_SHARE = 0.6;
 /** Long functions cost more, but also have more room for a fault. */
 const SIZE_PENALTY = 0.25;
 
+/** The files that are worth a close look, in path order, and how much each of their pieces matters. */
+export async function survey(files: Texts, room: number, focus: Focus) {
+  const uses = findUses(files, focus);
+  const likeliest = (await shortlist(files, room, focus, uses)).map((each) =>
+    cutToSize(each, room * LARGEST_PIECE_SHARE),
+  );
+  const sources = likeliest.toSorted((a, b) => (a.path < b.path ? -1 : 1));
+  return { uses, sources, scores: rank(sources, focus, await nearest(likeliest, focus)) };
+}
+
 /** Fits files that do not all fit whole into `room` bytes. */
 export async function shrink(files: Texts, room: number, focus: Focus): Promise<Fitted> {
-  const uses = findUses(files, focus);
-  const sources = (await shortlist(files, room, focus, uses))
-    .map((source) => cutToSize(source, room * LARGEST_PIECE_SHARE))
-    .sort((a, b) => (a.path < b.path ? -1 : 1));
-  const scores = rank(sources, focus);
+  const { uses, sources, scores } = await survey(files, room, focus);
   const ranked = bestFirst(sources, (source) => relevanceOf(source, scores));
   const [all, first] = [[...files.keys()], new Set(ranked.map(({ path }) => path))];
   const paths = [...first].concat(all.filter((path) => !first.has(path)));
@@ -39,7 +47,7 @@ export async function shrink(files: Texts, room: number, focus: Focus): Promise<
   const places = listUses(uses, room * USES_SHARE);
   const rest = room - Buffer.byteLength(places);
   const namesBytes = sumUpTo(room, paths, (path) => Buffer.byteLength(path) + 2) + 10;
-  const roomForNames = Math.min(namesBytes, Math.max(room * NAMES_SHARE, 120), rest);
+  const roomForNames = Math.min(namesBytes, Math.max(room * NAMES_SHARE, focus.isLean ? room * MAP_SHARE : 120), rest);
   const page = fill({ ranked, scores, uses, isThorough: isModest || scores.size === 0 }, focus, rest - roomForNames);
   const pathsOf = (isWanted: (source: Source) => boolean) => new Set(sources.filter(isWanted).map(({ path }) => path));
   const [seen, whole] = [pathsOf((source) => page.has(source)), pathsOf((source) => page.isWhole(source))];

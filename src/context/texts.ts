@@ -6,6 +6,8 @@ import { remember, type Summary, summarize } from "./summary.ts";
 /** How many files one search may open. */
 const MOST_OPENED = 300;
 
+const summaryOf = (text: string) => remember(createHash("sha256").update(text).digest("base64"), () => summarize(text));
+
 /** A project's text files. Paths, sizes and searches are cheap; a text is read each time that it is asked for. */
 export class Texts implements TextFiles {
   readonly summaries: ReadonlyMap<string, Summary>;
@@ -25,8 +27,6 @@ export class Texts implements TextFiles {
 
   static of(files: TextFiles): Texts {
     if (files instanceof Texts) return files;
-    const summaryOf = (text: string) =>
-      remember(createHash("sha256").update(text).digest("base64"), () => summarize(text));
     return new Texts(new Map([...files].map(([path, text]) => [path, summaryOf(text)])), (path) => files.get(path));
   }
 
@@ -38,6 +38,16 @@ export class Texts implements TextFiles {
       return kept;
     };
     return new Texts(pick(this.summaries), this.#read, pick(this.unshown));
+  }
+
+  /** With these texts written, or removed for null. */
+  with(changes: ReadonlyMap<string, string | null>): Texts {
+    const [summaries, written] = [new Map(this.summaries), new Map(changes)];
+    for (const [path, text] of written) {
+      if (text === null) summaries.delete(path);
+      else summaries.set(path, summaryOf(text));
+    }
+    return new Texts(summaries, (path) => written.get(path) ?? this.#read(path), this.unshown);
   }
 
   sizeOf(path: string): number {

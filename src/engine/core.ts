@@ -1,4 +1,5 @@
 import type { Log } from "../log.ts";
+import type { ContextWindow } from "../model/window.ts";
 import type { Head } from "../project/head.ts";
 import { runningTurn } from "../project/head.ts";
 import type { Circumstances } from "../project/rules/change.ts";
@@ -27,7 +28,7 @@ export interface Core {
   bus: Bus;
   log: Log;
   caps: Caps;
-  contextTokens: number;
+  window: ContextWindow;
   prices: Prices;
   /** The bot's own tokens and keys, which are masked wherever they turn up. */
   secrets: string[];
@@ -43,11 +44,11 @@ export async function commit(
   id: string,
   decideOn: (head: Head | undefined, circumstances: Circumstances) => Decision | undefined,
 ): Promise<Head | undefined> {
-  const { projects, caps, contextTokens } = core;
+  const { projects, caps, window } = core;
   const spent = await core.ledger.spent(id);
   const head = await projects.records.update(keys.head(id), async (before) => {
     const now = Date.now();
-    const decision = decideOn(before, { now, spent, defaultTokenCap: caps.project, contextTokens });
+    const decision = decideOn(before, { now, spent, defaultTokenCap: caps.project, contextTokens: window.tokens });
     if (!decision) return undefined;
     const entries = decision.facts.map((fact) => ({ fact, at: now, step: before?.counts.steps ?? 0 }));
     await projects.index(decision.head, before);

@@ -1,4 +1,7 @@
+import { transcriptOf } from "../agent/journal.ts";
+import { SPEAKER_NAMES } from "../chat/platform.ts";
 import { Refusal } from "../errors.ts";
+import { toBytes } from "../files/files.ts";
 import { diffFiles, excerptOf, unifiedDiff } from "../project/diff.ts";
 import type { ActionOf } from "../project/event.ts";
 import type { Head } from "../project/head.ts";
@@ -8,9 +11,11 @@ import { zipFile } from "../project/messages/work.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import { type TracedTurn, traceOf, traceTable } from "../project/trace.ts";
 import { deliveredFiles, overlay } from "../project/tree.ts";
+import { maskKeys } from "../secrets/mask.ts";
 import { block, paragraphs } from "../text/markdown.ts";
 import { archiveOf } from "./archive.ts";
 import type { Core } from "./core.ts";
+import { latestTurns } from "./store/journals.ts";
 import { veilOf } from "./veiling.ts";
 
 // The commands that read a project's history.
@@ -75,6 +80,22 @@ export async function showTrace(core: Core, head: Head): Promise<Message> {
   if (turns.length === 0) return { text: "No model has been called yet." };
   return {
     text: block(traceTable(turns, SHOWN_TURNS)),
-    files: [{ name: `${head.name}_trace.json`, text: `${JSON.stringify({ turns }, undefined, 2)}\n` }],
+    files: [
+      { name: `${head.name}_trace.json`, text: `${JSON.stringify({ turns }, undefined, 2)}\n` },
+      ...(await transcriptFile(core, head)),
+    ],
   };
+}
+
+/** All that each persona was told, said and did in its latest step. */
+async function transcriptFile({ projects, secrets }: Core, head: Head): Promise<{ name: string; hash: string }[]> {
+  const turns = await latestTurns(projects.records, head.id);
+  if (turns.length === 0) return [];
+  const contents = projects.contents(head.id);
+  const parts = turns.map(({ persona, entries }) =>
+    paragraphs(`## The ${SPEAKER_NAMES[persona]}`, transcriptOf(entries)),
+  );
+  const text = maskKeys((await veilOf(contents, head)).hide(`${paragraphs(...parts)}\n`), secrets);
+  const name = `${head.name}_transcript.md`;
+  return [{ name, hash: (await contents.attach(name, toBytes(text))).hash }];
 }

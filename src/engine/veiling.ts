@@ -1,8 +1,8 @@
+import type { Question } from "../agent/voice.ts";
 import type { Head } from "../project/head.ts";
 import type { FileRef } from "../project/schema.ts";
 import { MOST_SECRETS, type Secret, scanFile, scannedBefore, secretsInText } from "../secrets/scan.ts";
 import { STAND_IN_GUIDE, standInsIn, Veil } from "../secrets/veil.ts";
-import type { Question } from "../steps/context.ts";
 import type { NotRun, ProgramRun, Proof, TestCase, TestRun, Verifier } from "../verify/verifier.ts";
 import type { Contents } from "./store/contents.ts";
 
@@ -48,9 +48,19 @@ export async function veilOf(
 
 /** Files come masked already. This catches whatever else in a prompt holds a secret. */
 export function veiledQuestion(question: Question, veil: Veil): Question {
-  const user = veil.hide(question.user);
+  const { user, exchanges } = reworded({ ...question, system: "" }, (text) => veil.hide(text));
   const system = standInsIn(user).length > 0 ? `${question.system}\n\n${STAND_IN_GUIDE}` : question.system;
-  return { ...question, system, user };
+  return { ...question, system, user, exchanges };
+}
+
+/** Changes all that a model is told. Its own words go back as they came. */
+export function reworded(question: Question, change: (text: string) => string): Question {
+  const exchanges = question.exchanges?.map((exchange) => ({
+    ...exchange,
+    results: exchange.results.map((result) => ({ ...result, text: change(result.text) })),
+    remark: exchange.remark && change(exchange.remark),
+  }));
+  return { ...question, system: change(question.system), user: change(question.user), exchanges };
 }
 
 /** A program may print what its files hold. That is masked before anything shortens it, and so cuts a secret in two. */
@@ -82,6 +92,17 @@ export function veiled(verifier: Verifier, veil: Veil): Verifier {
   return {
     obstacle: (entry) => verifier.obstacle(entry),
     relock: (program, signal) => verifier.relock(program, signal),
+    async open(job, signal) {
+      const shell = await verifier.open(job, signal);
+      if (shell.kind !== "open") return shell;
+      return {
+        ...shell,
+        async run(command, stop) {
+          const result = await shell.run(command, stop);
+          return { ...result, output: hide(result.output), problems: result.problems.map(hide) };
+        },
+      };
+    },
     async prove(job, signal) {
       const [passed = [], passedBefore = []] = [job.passed, job.passedBefore].map((ids) =>
         ids.map((id) => veil.reveal(id)),

@@ -1,10 +1,11 @@
+import { BadReply, type Question } from "../agent/voice.ts";
 import { Refusal } from "../errors.ts";
 import { FileTree } from "../files/file-tree.ts";
 import { modesOf, toBytes, toText } from "../files/files.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import { deliveredFiles } from "../project/tree.ts";
 import type { Sandbox, SandboxResult } from "../sandbox/sandbox.ts";
-import { BadReply, type Question, type StepContext } from "../steps/context.ts";
+import type { StepContext } from "../steps/context.ts";
 import { jsonIn } from "../text/json.ts";
 import { shorten } from "../text/markdown.ts";
 import { estimateTokens } from "../text/tokens.ts";
@@ -36,7 +37,7 @@ export class Builds {
 
   /** Answers the build's questions until it has written something. */
   async play(context: StepContext, task: PlainTask, answer: (question: Question) => Promise<string>): Promise<Move> {
-    const { contextTokens, promptTokens } = context;
+    const { contextTokens, openingTokens: promptTokens } = context;
     const files = await this.build(context);
     const replay: Replay = { task, contextTokens, promptTokens, answers: [] };
     for (;;) {

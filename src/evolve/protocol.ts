@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Voice } from "../agent/voice.ts";
 import type { CodeTask } from "../steps/code.ts";
-import type { Voice } from "../steps/context.ts";
 import type { ProposalTask } from "../steps/plan.ts";
 
 // What the supervisor and a build in the sandbox say to each other. The sandbox runs batch jobs, so a step is
@@ -13,8 +13,8 @@ export const MOVE_FILE = "move.json";
 
 /** A step's task as plain data. */
 export type PlainTask = { files: [path: string, text: string][] } & (
-  | ({ kind: "propose" } & Omit<ProposalTask, "files">)
-  | ({ kind: "code"; locked: string[] } & Omit<CodeTask, "files" | "locks" | "signal">)
+  | ({ kind: "propose" } & Omit<ProposalTask, "files" | "ground">)
+  | ({ kind: "code"; locked: string[] } & Omit<CodeTask, "files" | "locks" | "signal" | "ground">)
 );
 
 export interface Replay extends Pick<Voice, "contextTokens" | "promptTokens"> {

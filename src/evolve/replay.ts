@@ -2,12 +2,13 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { BadReply, type Voice } from "../agent/voice.ts";
 import { FileTree } from "../files/file-tree.ts";
 import { protectedPaths } from "../project/head.ts";
 import { Locks } from "../project/locks/locks.ts";
 import { writeCode } from "../steps/code.ts";
-import { BadReply, type Voice } from "../steps/context.ts";
 import { writeProposal } from "../steps/plan.ts";
+import { paragraphs } from "../text/markdown.ts";
 import { MOVE_FILE, type Move, type Replay } from "./protocol.ts";
 
 const FREE = { promptTokens: 0, completionTokens: 0, cachedTokens: 0, estimated: true };
@@ -21,9 +22,16 @@ const { task, answers, ...window } = (await json(process.stdin)) as Replay;
 const files = new Map(task.files);
 const voice: Voice = {
   ...window,
-  async ask({ system, user }) {
+  openingTokens: window.promptTokens,
+  async ask({ system, user: opening, exchanges = [] }) {
+    const user = paragraphs(opening, ...exchanges.flatMap(({ results, remark }) => [results[0]?.text, remark]));
     const persona = task.kind === "propose" ? "planner" : "coder";
-    return { text: answers.shift() ?? endWith({ question: { persona, system, user } }), usage: FREE, stopped: false };
+    return {
+      text: answers.shift() ?? endWith({ question: { persona, system, user } }),
+      calls: [],
+      usage: FREE,
+      stopped: false,
+    };
   },
   show() {},
   notice() {},

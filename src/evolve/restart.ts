@@ -1,3 +1,4 @@
+import { BadReply, type Question } from "../agent/voice.ts";
 import { unshownIn } from "../context/texts.ts";
 import { checkRoomFor } from "../edits/paths.ts";
 import { messageOf, Refusal } from "../errors.ts";
@@ -9,7 +10,7 @@ import { Locks } from "../project/locks/locks.ts";
 import { provesPass } from "../project/verdict.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { type CodeTask, code } from "../steps/code.ts";
-import { BadReply, type Question, type RunStep, type StepContext } from "../steps/context.ts";
+import type { RunStep, StepContext } from "../steps/context.ts";
 import { type ProposalTask, propose } from "../steps/plan.ts";
 import type { Written } from "../steps/write-files.ts";
 import { lines } from "../text/markdown.ts";
@@ -55,7 +56,7 @@ export function restarting(sandbox: Sandbox, usual: RunStep): RunStep {
 async function proposeBy(
   builds: Builds,
   context: StepContext,
-  task: ProposalTask,
+  { ground: _, ...task }: ProposalTask,
   answer: Answer,
 ): Promise<Proposal & Read> {
   const move = await builds.play(context, { ...task, kind: "propose", files: [...task.files] }, answer);
@@ -65,7 +66,7 @@ async function proposeBy(
 }
 
 async function codeBy(builds: Builds, context: StepContext, task: CodeTask, answer: Answer): Promise<Written> {
-  const { locks, files, signal: _, ...plain } = task;
+  const { locks, files, signal: _, ground: __, ...plain } = task;
   const locked = [...locks.paths, ...unshownIn(files).keys()];
   const move = await builds.play(context, { ...plain, kind: "code", files: [...files], locked }, answer);
   if (!("written" in move)) throw new BuildFault("It returned no change.");

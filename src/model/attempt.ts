@@ -1,38 +1,41 @@
-import { type Fragment, streamPieces } from "./chunks.ts";
-import { bodyFor, capOf, type Dialect } from "./dialect.ts";
+import { CallCollector } from "./calls.ts";
+import { capOf, type Dialect } from "./dialect.ts";
 import { type CallFailure, readFailure } from "./failure.ts";
 import type { Completion, ModelRequest } from "./model.ts";
-import { ABORTED, ModelReply } from "./reply.ts";
+import { ABORTED, ModelReply, picturesIn, promptText } from "./reply.ts";
 import { addressOf, type ServerAccess } from "./server.ts";
 import { startWatchdog, type Timeouts } from "./watchdog.ts";
 import { truncationWarning, WINDOW_REMEDY } from "./window.ts";
+import type { Api, Fragment } from "./wire.ts";
 
 interface Ending {
   finish?: string;
   refusal: string;
+  calls: CallCollector;
   failure?: CallFailure;
 }
 
-const WHOLE = ["stop", "eos", "eos_token", "end_turn", "stop_sequence"];
+const WHOLE = ["stop", "eos", "eos_token", "end_turn", "stop_sequence", "tool_calls", "tool_use", "function_call"];
 const CAPPED = ["length", "max_tokens", "model_length"];
 /** No real reply averages this much, so a server that sends more than the cap's worth is ignoring the cap. */
 const MOST_CHARS_PER_TOKEN = 6;
 
 /** One request. Returns a failure only if nothing was generated, so that another try wastes nothing. */
 export async function attempt(
+  api: Api,
   connection: ServerAccess,
   request: ModelRequest,
   dialect: Dialect,
   timeouts: Timeouts,
 ): Promise<Completion | { failure: CallFailure }> {
   const reply = new ModelReply(request);
-  const ending: Ending = { refusal: "" };
+  const ending: Ending = { refusal: "", calls: new CallCollector() };
   const cap = capOf(request, dialect);
   const watchdog = startWatchdog(timeouts);
   try {
     const signal = AbortSignal.any([request.signal, watchdog.signal]);
-    for await (const piece of streamPieces(connection.client, bodyFor(request, dialect), signal)) {
-      if (piece.text || piece.reasoning || piece.refusal) watchdog.feed();
+    for await (const piece of api(connection.client, request, dialect, signal)) {
+      if (piece.text || piece.reasoning || piece.refusal || piece.calls?.length) watchdog.feed();
       take(piece, reply, ending);
       if (reply.stopped || signal.aborted) break;
       if (!ending.finish && reply.size > cap * MOST_CHARS_PER_TOKEN) {
@@ -63,33 +66,35 @@ export async function attempt(
 }
 
 function take(piece: Fragment, reply: ModelReply, ending: Ending): void {
-  reply.addReasoning(piece.reasoning);
-  reply.addText(piece.text);
+  reply.addReasoning(piece.reasoning ?? "");
+  reply.addText(piece.text ?? "");
+  for (const call of piece.calls ?? []) reply.addArguments(String(call.function?.arguments ?? ""));
+  ending.calls.add(piece);
   reply.reported = piece.usage ?? reply.reported;
-  ending.refusal += piece.refusal;
+  ending.refusal += piece.refusal ?? "";
   ending.finish ??= piece.finish;
 }
 
 function conclude(
   reply: ModelReply,
-  { finish = "", refusal }: Ending,
+  { finish = "", refusal, calls }: Ending,
   request: ModelRequest,
   dialect: Dialect,
 ): Completion {
   if (refusal) throw reply.error("refused", `The model declined: "${refusal}" Reword the request.`);
   if (reply.stopped || WHOLE.includes(finish)) {
-    const lostPictures = !dialect.images && request.images?.length;
-    return reply.complete([
-      reply.reported && truncationWarning(request.system + request.user, reply.reported.promptTokens),
-      lostPictures ? `${request.model} takes no pictures, so it answered without them.` : undefined,
-    ]);
+    const lostPictures = !dialect.images && picturesIn(request) > 0;
+    return reply.complete(
+      [
+        reply.reported && truncationWarning(promptText(request), reply.reported.promptTokens),
+        lostPictures ? `${request.model} takes no pictures, so it answered without them.` : undefined,
+      ],
+      reply.stopped ? undefined : calls.finish(request.model),
+    );
   }
   if (CAPPED.includes(finish)) throw cutOff(reply, capOf(request, dialect));
   if (finish === "content_filter") {
     throw reply.error("refused", "The provider's content filter refused the reply. Reword the request.");
-  }
-  if (finish === "tool_calls" || finish === "function_call") {
-    throw reply.error("refused", "The model called a tool instead of answering. Try again, or choose another model.");
   }
   const message = `The model server gave up in mid-reply (${finish}). Try again.`;
   throw reply.error("interrupted", message, "The model server gave up in mid-reply. Try again.");

@@ -2,6 +2,8 @@ export const OPENAI_URL = "https://api.openai.com/v1";
 
 /** For someone who gives only an OpenAI key. */
 export const DEFAULT_MODEL = "gpt-5.6-terra";
+/** OpenAI's list of models states no window. The reply has room for long reasoning. */
+export const DEFAULT_MODEL_TOKENS = { window: 1_050_000, reply: 64_000 };
 
 const SMALL_WEIGHTS = {
   name: "Qwen2.5-Coder 1.5B",

@@ -1,9 +1,7 @@
-import type OpenAI from "openai";
-import { OPENAI_URL } from "./defaults.ts";
 import type { CallFailure } from "./failure.ts";
 import type { ModelRequest } from "./model.ts";
-import { estimatePrompt } from "./reply.ts";
-import { addressOf, type Server } from "./server.ts";
+import { estimatePrompt, picturesIn } from "./reply.ts";
+import { isOpenAi, type Server } from "./server.ts";
 import { SMALLEST_REPLY } from "./window.ts";
 
 /** What a model accepts, as learnt from its rejections. */
@@ -14,45 +12,40 @@ export interface Dialect {
   streamOptions: boolean;
   systemRole: boolean;
   images: boolean;
+  /** The effort to ask for. */
+  reasoning: string | undefined;
+  /** DeepSeek wants its reasoning back, even an empty one, and its older model forbids that. */
+  reasoningContent: "asGiven" | "always" | "never";
+  encryptedReasoning: boolean;
+  /** Whether every call needs a signature, as with Gemini. */
+  signatures: boolean;
+  /** Mistral takes no user's message right after a tool's. */
+  userAfterTool: boolean;
+  cacheMarks: boolean;
 }
 
 const UNSUPPORTED = /unsupported|not supported|unrecogni[sz]ed|unknown|unexpected|not permitted|not allowed|extra_/i;
 
-export function firstDialect(server: Server): Dialect {
+export function firstDialect(server: Server, model: string, reasoning: string | undefined): Dialect {
   return {
     // Ollama ignores the newer field without a word, while a server that dislikes the older one says so.
-    capField: addressOf(server).startsWith(OPENAI_URL) ? "max_completion_tokens" : "max_tokens",
+    capField: isOpenAi(server) ? "max_completion_tokens" : "max_tokens",
     largestCap: Number.POSITIVE_INFINITY,
     temperature: true,
     streamOptions: true,
     systemRole: true,
     images: true,
+    reasoning,
+    reasoningContent: "asGiven",
+    encryptedReasoning: true,
+    signatures: false,
+    userAfterTool: true,
+    cacheMarks: /claude/i.test(model),
   };
 }
 
 export function capOf(request: ModelRequest, dialect: Dialect): number {
   return Math.min(request.maxTokens, dialect.largestCap);
-}
-
-export function bodyFor(request: ModelRequest, dialect: Dialect): OpenAI.ChatCompletionCreateParamsStreaming {
-  const text = dialect.systemRole ? request.user : `${request.system}\n\n${request.user}`;
-  const images = (dialect.images && request.images) || [];
-  const user: OpenAI.ChatCompletionUserMessageParam = {
-    role: "user",
-    content: images.length ? [{ type: "text", text }, ...images.map(imagePart)] : text,
-  };
-  return {
-    model: request.model,
-    messages: dialect.systemRole ? [{ role: "system", content: request.system }, user] : [user],
-    stream: true,
-    [dialect.capField]: capOf(request, dialect),
-    ...(dialect.temperature && { temperature: request.temperature }),
-    ...(dialect.streamOptions && { stream_options: { include_usage: true } }),
-  };
-}
-
-function imagePart(png: Uint8Array): OpenAI.ChatCompletionContentPart {
-  return { type: "image_url", image_url: { url: `data:image/png;base64,${Buffer.from(png).toString("base64")}` } };
 }
 
 /** What to change so that the server takes the request, if the rejection is of a known kind. */
@@ -73,11 +66,28 @@ export function adapt(request: ModelRequest, dialect: Dialect, failure: CallFail
     return { temperature: false };
   }
   if (dialect.streamOptions && /stream_options|include_usage/.test(said)) return { streamOptions: false };
-  if (dialect.images && request.images?.length && /image|vision|multi-?modal/i.test(said)) return { images: false };
+  if (dialect.images && picturesIn(request) > 0 && /image|vision|multi-?modal/i.test(said)) return { images: false };
+  if (dialect.cacheMarks && /cache_control/.test(said)) return { cacheMarks: false };
+  if (dialect.encryptedReasoning && /encrypted.content/i.test(said)) return { encryptedReasoning: false };
+  if (!dialect.signatures && /thought.?signature/i.test(said)) return { signatures: true };
+  if (dialect.userAfterTool && /role 'user' after role 'tool'/i.test(said)) return { userAfterTool: false };
+  if (dialect.reasoningContent !== "never" && /reasoning_content/.test(said)) {
+    return { reasoningContent: dialect.reasoningContent === "asGiven" ? "always" : "never" };
+  }
+  if (dialect.reasoning && /reasoning.effort|support thinking/i.test(said) && !rejectsTools(request, failure)) {
+    return { reasoning: undefined };
+  }
   if (dialect.systemRole && ((unsupported && /\bsystem\b/i.test(said)) || /roles must alternate/.test(said))) {
     return { systemRole: false };
   }
   return undefined;
+}
+
+/** Each server words it and numbers it differently: llama.cpp without `--jinja` answers 500, and OpenRouter 404. */
+export function rejectsTools({ tools, exchanges = [] }: ModelRequest, failure: CallFailure): boolean {
+  const hasCalled = exchanges.some(({ calls }) => calls.length > 0);
+  const isAboutTools = /\btools?\b|tool_choice|function.call/i.test(`${failure.labels} ${failure.detail}`);
+  return !!tools && !hasCalled && [400, 404, 422, 500, 501].includes(failure.status ?? 0) && isAboutTools;
 }
 
 /** Servers word their limit in many ways, but it is always the largest number in the message below the cap. */

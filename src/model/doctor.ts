@@ -1,6 +1,6 @@
 import type { Finding } from "../chat/platform.ts";
 import { diagnose, readFailure } from "./failure.ts";
-import { addressOf, type ListedModel, listModels, type Server } from "./server.ts";
+import { addressOf, findModel, type ListedModel, listModels, type Server } from "./server.ts";
 import { WINDOW_REMEDY } from "./window.ts";
 
 interface Options extends Server {
@@ -39,7 +39,7 @@ function checkName(name: string, listed: ListedModel[], contextTokens: number): 
   if (listed.length === 0)
     return { ok: true, subject, detail: "The server lists no models, so the name is unchecked." };
 
-  const model = listed.find(({ id, answersToAnyName }) => answersToAnyName || spellingsOf(name).includes(id));
+  const model = findModel(listed, name);
   if (!model) {
     const names = listed.slice(0, MOST_NAMES_SHOWN).map(({ id }) => id);
     const more = listed.length > names.length ? `, or ${listed.length - names.length} more` : "";
@@ -55,9 +55,4 @@ function checkName(name: string, listed: ListedModel[], contextTokens: number): 
     subject,
     detail: model.id === name ? "The server has it." : `The server answers with ${model.id}.`,
   };
-}
-
-/** Ollama adds a tag and Gemini a folder; OpenRouter takes a routing suffix that it does not list. */
-function spellingsOf(name: string): string[] {
-  return [name, `${name}:latest`, `models/${name}`, name.replace(/:(nitro|floor|online)$/, "")];
 }

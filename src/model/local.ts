@@ -1,6 +1,7 @@
 import { availableParallelism, totalmem } from "node:os";
 import PQueue from "p-queue";
 import { messageOf, SetupError } from "../errors.ts";
+import { paragraphs } from "../text/markdown.ts";
 import { defaultWeights } from "./defaults.ts";
 import { type InstallPlace, install } from "./install.ts";
 import type { Chat, ChatHistory } from "./llama.ts";
@@ -80,9 +81,17 @@ async function load({ weights = defaultWeights(totalmem()).address, contextToken
 
 async function generate(chat: Chat, request: ModelRequest, reply: ModelReply): Promise<Completion> {
   request.signal.throwIfAborted();
+  if (request.tools)
+    throw reply.error("tools", "The built-in model calls no functions. Set THREADSMITH_TOOLS to auto or text.");
   const chatHistory: ChatHistory = [
     { type: "system", text: request.system },
     { type: "user", text: request.user },
+    ...(request.exchanges ?? []).flatMap(
+      ({ text, results, remark }): ChatHistory => [
+        { type: "model", response: [text] },
+        { type: "user", text: paragraphs(...results.map((result) => result.text), remark) },
+      ],
+    ),
     { type: "model", response: [] },
   ];
   const { contextText } = chat.chatWrapper.generateContextState({ chatHistory });

@@ -1,12 +1,55 @@
 import { Refusal } from "../errors.ts";
 
+export interface ToolSpec {
+  name: string;
+  description: string;
+  /** A JSON schema. */
+  parameters: Record<string, unknown>;
+}
+
+export interface ToolCall {
+  id: string;
+  name: string;
+  /** JSON, if the model got it right. */
+  arguments: string;
+  /** Gemini's `extra_content`, which signs the call. */
+  extra?: unknown;
+}
+
+export interface ToolResult {
+  text: string;
+  /** A `data:` address. */
+  picture?: string;
+}
+
+/** What a server wants back with a reply, such as its reasoning. It means nothing to any other model. */
+export interface Echo {
+  model: string;
+  /** Of a chat message. */
+  fields?: Record<string, unknown>;
+  /** The output of the Responses API. */
+  items?: Record<string, unknown>[];
+}
+
+/** A reply, and what the model was told in return. */
+export interface Exchange extends Pick<Completion, "text" | "calls" | "echo"> {
+  /** One for each call. For a reply with none, they are of the calls in its text. */
+  results: ToolResult[];
+  remark?: string;
+}
+
 export interface ModelRequest {
   model: string;
-  /** One system and one user message, so that roles always alternate. */
+  /** The opening: one system and one user message, so that roles always alternate. */
   system: string;
   user: string;
   /** PNG pictures that go with the user message. */
   images?: Uint8Array[];
+  /** All that has followed the opening. */
+  exchanges?: Exchange[];
+  tools?: ToolSpec[];
+  /** The tools are still described, as the exchanges need, and may not be called. */
+  mustAnswer?: boolean;
   maxTokens: number;
   temperature?: number;
   signal: AbortSignal;
@@ -23,8 +66,10 @@ export interface Usage {
 }
 
 export interface Completion {
-  /** Never empty, and without reasoning. */
+  /** Without reasoning. Empty only beside calls, or after earlier exchanges. */
   text: string;
+  calls: ToolCall[];
+  echo?: Echo;
   usage: Usage;
   /** Whether `onText` ended it. */
   stopped: boolean;
@@ -35,6 +80,12 @@ export interface Completion {
 export interface Model {
   /** Resolves only for a reply that is whole or was stopped on purpose. Throws ModelError, also when aborted. */
   complete(request: ModelRequest): Promise<Completion>;
+}
+
+export interface Embedder {
+  name: string;
+  /** Throws ModelError. `tokens` is the server's count, if it gives one. */
+  embed(texts: string[], signal: AbortSignal): Promise<{ vectors: number[][]; tokens?: number }>;
 }
 
 export type ModelFault =
@@ -48,6 +99,8 @@ export type ModelFault =
   | "length"
   | "empty"
   | "refused"
+  /** The server or the model has no function calling. */
+  | "tools"
   /** The prompt does not fit the server's window. */
   | "window";
 

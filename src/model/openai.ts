@@ -1,24 +1,30 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "../log.ts";
 import { attempt } from "./attempt.ts";
-import { adapt, capThatFits, type Dialect, firstDialect } from "./dialect.ts";
-import { diagnose } from "./failure.ts";
-import { type Completion, type Model, ModelError, type ModelRequest } from "./model.ts";
+import { chat } from "./chat.ts";
+import { adapt, capThatFits, type Dialect, firstDialect, rejectsTools } from "./dialect.ts";
+import { diagnose, readFailure } from "./failure.ts";
+import { type Completion, type Embedder, type Model, ModelError, type ModelRequest } from "./model.ts";
 import { ABORTED, NO_USAGE } from "./reply.ts";
-import { connect, type Server, type ServerAccess } from "./server.ts";
+import { responses } from "./responses.ts";
+import { connect, isOpenAi, type Server, type ServerAccess } from "./server.ts";
 import type { Timeouts } from "./watchdog.ts";
 
 interface Options extends Server {
   log: Log;
+  api?: "auto" | "chat" | "responses";
+  /** The effort to ask for. */
+  reasoning?: string;
   timeouts?: Timeouts;
 }
 
 /** Enough to learn a whole dialect; a server that rejects both names of the cap would otherwise be asked for ever. */
-const MOST_ADAPTATIONS = 7;
+const MOST_ADAPTATIONS = 12;
 const LONGEST_PAUSE_MS = 60_000;
 
-/** Any server that speaks OpenAI's chat completions. */
-export function createOpenAiModel({ log, timeouts = {}, ...server }: Options): Model {
+/** Any server that speaks OpenAI's chat completions, or its Responses API. */
+export function createOpenAiModel({ log, api = "auto", reasoning, timeouts = {}, ...server }: Options): Model {
+  const speak = api === "responses" || (api === "auto" && isOpenAi(server)) ? responses : chat;
   const dialects = new Map<string, Dialect>();
   let connection: Promise<ServerAccess> | undefined;
 
@@ -27,12 +33,12 @@ export function createOpenAiModel({ log, timeouts = {}, ...server }: Options): M
     const connected = await connection;
     const { model, signal } = original;
     let request = original;
-    let dialect = dialects.get(model) ?? firstDialect(server);
+    let dialect = dialects.get(model) ?? firstDialect(server, model, reasoning);
     let adaptations = 0;
     let retries = 0;
 
     while (!signal.aborted) {
-      const outcome = await attempt(connected, request, dialect, timeouts);
+      const outcome = await attempt(speak, connected, request, dialect, timeouts);
       if (!("failure" in outcome)) return outcome;
       const { failure } = outcome;
 
@@ -46,6 +52,12 @@ export function createOpenAiModel({ log, timeouts = {}, ...server }: Options): M
         continue;
       }
 
+      if (rejectsTools(request, failure)) {
+        const remedy = "Set THREADSMITH_TOOLS to auto or text.";
+        throw new ModelError("tools", `${model} takes no tools here (${failure.detail}). ${remedy}`, NO_USAGE, {
+          forThread: `The model server takes no tools. ${remedy}`,
+        });
+      }
       const { fault, what, cause, fix, pausesMs } = diagnose(failure, server, model);
       const usual = pausesMs?.[retries++];
       // The jitter keeps projects that were throttled together from returning together.
@@ -64,4 +76,29 @@ export function createOpenAiModel({ log, timeouts = {}, ...server }: Options): M
   }
 
   return { complete };
+}
+
+/** A model of the server's `/embeddings`. Ranking does without it, so nothing is tried twice. */
+export function createEmbedder(name: string, server: Server): Embedder {
+  let connection: Promise<ServerAccess> | undefined;
+  return {
+    name,
+    async embed(input, signal) {
+      connection ??= connect(server);
+      const { client } = await connection;
+      try {
+        // The SDK's own choice is base64, which some servers ignore.
+        const body = { model: name, input, encoding_format: "float" } as const;
+        const { data, usage } = await client.embeddings.create(body, {
+          signal: AbortSignal.any([signal, AbortSignal.timeout(LONGEST_PAUSE_MS)]),
+        });
+        if (data.length !== input.length) throw new Error(`${data.length} vectors came for ${input.length} texts`);
+        const vectors = data.toSorted((a, b) => a.index - b.index).map(({ embedding }) => embedding);
+        return { vectors, tokens: usage?.prompt_tokens || undefined };
+      } catch (error) {
+        const { fault, cause } = diagnose(readFailure(error, server), server, name);
+        throw new ModelError(fault, cause, NO_USAGE);
+      }
+    },
+  };
 }

@@ -5,10 +5,37 @@ import { ReasoningFilter } from "./reasoning.ts";
 export const NO_USAGE: Usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0, estimated: false };
 export const ABORTED = "The model call was stopped.";
 
-const TOKENS_PER_IMAGE = 1000;
+/** A generous allowance for one picture. */
+export const IMAGE_TOKENS = 1_500;
+/** What a chat template adds around a message. */
+export const MESSAGE_TOKENS = 16;
 
-export function estimatePrompt({ system, user, images = [] }: ModelRequest): number {
-  return estimateTokens(system + user) + images.length * TOKENS_PER_IMAGE;
+type Prompted = Pick<ModelRequest, "system" | "user" | "images" | "exchanges" | "tools">;
+
+/** All that a server is sure to read. */
+export function promptText({ system, user, exchanges = [] }: Prompted): string {
+  const parts = exchanges.flatMap(({ text, calls, results, remark }) => [
+    text,
+    ...calls.map((call) => call.arguments),
+    ...results.map((result) => result.text),
+    remark,
+  ]);
+  return [system, user, ...parts].join("");
+}
+
+export function picturesIn({ images = [], exchanges = [] }: Prompted): number {
+  return images.length + exchanges.flatMap(({ results }) => results).filter(({ picture }) => picture).length;
+}
+
+export function estimatePrompt(request: Prompted): number {
+  const { tools, exchanges = [] } = request;
+  const reasoning = exchanges.map(({ echo }) => [
+    echo?.fields,
+    echo?.items?.filter(({ type }) => type === "reasoning"),
+  ]);
+  const unseen = [...(tools ?? []), ...reasoning].map((part) => JSON.stringify(part)).join("");
+  const messages = exchanges.reduce((sum, { results }) => sum + results.length + 1, 0);
+  return estimateTokens(promptText(request) + unseen) + messages * MESSAGE_TOKENS + picturesIn(request) * IMAGE_TOKENS;
 }
 
 /** A reply as it arrives: what is visible, what it has cost, and how it ends. */
@@ -20,6 +47,7 @@ export class ModelReply {
   readonly #request: ModelRequest;
   readonly #filter = new ReasoningFilter();
   #generated = "";
+  #hasCalled = false;
 
   constructor(request: ModelRequest) {
     this.#request = request;
@@ -48,6 +76,11 @@ export class ModelReply {
     if (this.#filter.text) this.stopped = this.#request.onText?.(this.#filter.text) === "stop";
   }
 
+  addArguments(piece: string): void {
+    this.#hasCalled = true;
+    this.#generated += piece;
+  }
+
   addReasoning(piece: string): void {
     if (!piece) return;
     this.#generated += piece;
@@ -62,20 +95,21 @@ export class ModelReply {
     const limit = `its limit of ${cap.toLocaleString("en")} tokens`;
     return this.error(
       "length",
-      this.#filter.text
+      this.#filter.text || this.#hasCalled
         ? `The model's reply was cut off at ${limit}, so it was not used. Ask for less at a time.`
         : `The model spent ${limit} on reasoning and was cut off before it answered. Ask for less at a time, or choose a model that reasons less.`,
     );
   }
 
   /** For a reply that is whole or was stopped on purpose. */
-  complete(warnings: (string | undefined)[]): Completion {
+  complete(warnings: (string | undefined)[], called: Pick<Completion, "calls" | "echo"> = { calls: [] }): Completion {
     this.#filter.end();
     const { text } = this.#filter;
     const warning = warnings.filter(Boolean).join(" ");
-    if (!text.trim()) {
+    // A model that has done its work with tools may have nothing to add.
+    if (!text.trim() && called.calls.length === 0 && !this.#request.exchanges?.length) {
       throw this.error("empty", `The model's reply was empty. ${warning || "Try again, or choose another model."}`);
     }
-    return { text, usage: this.usage, stopped: this.stopped, ...(warning && { warning }) };
+    return { text, ...called, usage: this.usage, stopped: this.stopped, ...(warning && { warning }) };
   }
 }

@@ -18,7 +18,10 @@ export interface ListedModel {
   answersToAnyName: boolean;
 }
 
-type Listing = OpenAI.Model & { max_model_len?: number; context_length?: number; meta?: { n_ctx?: number } };
+type Listing = OpenAI.Model &
+  Partial<Record<"max_model_len" | "context_length" | "context_window" | "max_context_length", number>> & {
+    meta?: { n_ctx?: number };
+  };
 
 const LIST_TIMEOUT_MS = 10_000;
 
@@ -48,12 +51,27 @@ export async function listModels(server: Server): Promise<ListedModel[]> {
   const page = await client.models.list({ signal: AbortSignal.timeout(LIST_TIMEOUT_MS) });
   return page.data.map((model: Listing) => ({
     id: model.id,
-    window: model.max_model_len ?? model.context_length ?? model.meta?.n_ctx,
+    window:
+      model.max_model_len ??
+      model.context_length ??
+      model.context_window ??
+      model.max_context_length ??
+      model.meta?.n_ctx,
     answersToAnyName: model.owned_by === "llamacpp" && page.data.length === 1,
   }));
+}
+
+export function findModel(listed: ListedModel[], name: string): ListedModel | undefined {
+  // Ollama adds a tag and Gemini a folder; OpenRouter takes a routing suffix that it does not list.
+  const spellings = [name, `${name}:latest`, `models/${name}`, name.replace(/:(nitro|floor|online)$/, "")];
+  return listed.find(({ id, answersToAnyName }) => answersToAnyName || spellings.includes(id));
 }
 
 /** The server's address, without a password or query that it may hold. */
 export function addressOf({ baseUrl }: Server): string {
   return (baseUrl || OPENAI_URL).replace(/\/\/[^/]*@/, "//").replace(/\?.*/, "");
+}
+
+export function isOpenAi(server: Server): boolean {
+  return addressOf(server).startsWith(OPENAI_URL);
 }

@@ -21,3 +21,31 @@ export function truncationWarning(prompt: string, tokensRead: number): string | 
   const read = tokensRead.toLocaleString("en");
   return `The model server read only ${read} tokens of a longer prompt, so its context window seems too small. ${WINDOW_REMEDY}`;
 }
+
+/** The models' context window: the setting, else the smallest that is known of them, else a cautious guess. */
+export class ContextWindow {
+  tokens: number;
+  /** How much a prompt may fill before any tool is called. A large window is no reason for a dear prompt. */
+  readonly opening: number;
+  #ask: (() => Promise<number | undefined>) | undefined;
+  #asking: Promise<void> | undefined;
+
+  constructor(guess: number, ask?: () => Promise<number | undefined>) {
+    this.tokens = guess;
+    this.opening = guess;
+    this.#ask = ask;
+  }
+
+  /** A server that cannot be reached is asked again the next time. */
+  learn(): Promise<void> | undefined {
+    this.#asking ??= this.#ask?.().then(
+      (stated) => {
+        this.tokens = stated ?? this.tokens;
+      },
+      () => {
+        this.#asking = undefined;
+      },
+    );
+    return this.#asking;
+  }
+}

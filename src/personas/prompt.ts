@@ -30,12 +30,14 @@ export interface Prompt {
 /** What text may take when files want the room too, and what the last set of files is sure to get of the rest. */
 const TEXT_SHARE = 0.5;
 const MAIN_FILES_SHARE = 0.7;
+/** With tools, a small project still goes in whole, and of a larger one only the best blocks and a map. */
+const LEAN = { wholeUpTo: 12_000, files: 6_000 };
 const HEADING_TOKENS = 24;
 const SMALLEST_ROOM = 400;
 
 /** Cuts a brief to `tokens`. The longest texts are clipped first, and files shrink to what matters. */
-export async function fitPrompt(brief: Brief, tokens: number): Promise<Prompt> {
-  const { focus = { text: "" } } = brief;
+export async function fitPrompt(brief: Brief, tokens: number, { isLean = false } = {}): Promise<Prompt> {
+  const focus = { text: "", ...brief.focus, isLean };
   const system = paragraphs(brief.system, instructions("language"));
   const sections: Section[] = [...brief.sections, { text: brief.task }];
   const used = sections.filter((section) =>
@@ -52,6 +54,7 @@ export async function fitPrompt(brief: Brief, tokens: number): Promise<Prompt> {
   const wanted = fileSets.map(roughTokens);
   const longest = fairShare(texts.map(estimateTokens), Math.max(room * TEXT_SHARE, room - sum(wanted)));
   let left = room - sum(texts.map((text) => Math.min(longest, estimateTokens(text))));
+  if (isLean && sum(wanted) > LEAN.wholeUpTo) left = Math.min(left, LEAN.files);
 
   const partial = new Set<string>();
   const parts: string[] = [];

@@ -17,7 +17,7 @@ import {
   Verdict,
   Version,
 } from "./schema.ts";
-import { Dispute, Step } from "./step.ts";
+import { Dispute, isSpokenTo, Step } from "./step.ts";
 
 export const Reply = z.object({ to: Persona.optional(), text: z.string(), files: z.array(FileRef) });
 export type Reply = z.infer<typeof Reply>;
@@ -162,6 +162,11 @@ export function runningTurn(head: Head | undefined): Running | undefined {
 
 export function runningStep(head: Head): Step | undefined {
   return runningTurn(head)?.steps[0];
+}
+
+/** The number under which the running step's journal is kept. */
+export function journalNumber(head: Head, step: Step): number {
+  return (isSpokenTo(step) ? step.begunAs : undefined) ?? head.counts.steps;
 }
 
 /** An imported project has none until it is resumed. */

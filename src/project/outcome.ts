@@ -1,5 +1,5 @@
 import type { DiffStat } from "./diff.ts";
-import type { Evidence, FileRef, Plan, Review, Trial } from "./schema.ts";
+import type { Evidence, FileRef, Plan, Review, Said, Trial } from "./schema.ts";
 import type { Dispute } from "./step.ts";
 
 /** The Tester's work: all of its files as they now stand, and the tests among them that prove nothing. */
@@ -51,8 +51,8 @@ export type Outcome =
   | { kind: "answered"; text: string; disputes?: Dispute[] }
   /** The bot has something to show, and changed nothing. `run` is what the next persona is told of a `run` or `sh`. */
   | { kind: "shown"; text: string; files: FileRef[]; run?: string }
-  /** `badReply` means that another try may well go better. */
-  | { kind: "failed"; reason: string; badReply: boolean };
+  /** `badReply` means that another try may well go better, and `canGoOn` that the calls so far are worth keeping. */
+  | { kind: "failed"; reason: string; badReply: boolean; canGoOn?: boolean };
 
 export type OutcomeOf<Kind extends Outcome["kind"]> = Extract<Outcome, { kind: Kind }>;
 
@@ -62,4 +62,6 @@ export interface StepResult {
   notices: string[];
   /** Tests that were written beside the Coder's attempt, and are kept however that went. */
   tests?: WrittenTests;
+  /** The waiting replies that the persona was given in mid-turn. An aside asked for no change. */
+  heard?: (Said & { isAside: boolean })[];
 }

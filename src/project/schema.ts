@@ -46,6 +46,8 @@ export type Plan = z.infer<typeof Plan>;
 export const Said = z.object({ text: z.string(), author: z.string().optional() });
 export type Said = z.infer<typeof Said>;
 
+export const isSaidAlike = (a: Said, b: Said) => a.text === b.text && a.author === b.author;
+
 /** A reply that led to a change, with the version that it was about. */
 export const Note = Said.extend({
   number: z.number(),

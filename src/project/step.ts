@@ -7,13 +7,16 @@ export type Dispute = z.infer<typeof Dispute>;
 /** The managers' replies that a step answers. They become notes if it changes something. */
 const replies = z.array(Said).optional();
 
+/** For a step that goes on where it broke off: the number under which its journal is kept. */
+const begunAs = z.number().optional();
+
 export const Step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("prepare") }),
-  z.object({ kind: z.literal("plan"), replies }),
+  z.object({ kind: z.literal("plan"), replies, begunAs }),
   z.object({ kind: z.literal("fold") }),
   z.object({ kind: z.literal("rethink"), why: z.string() }),
   z.object({ kind: z.literal("propose") }),
-  z.object({ kind: z.literal("code"), replies, afresh: z.boolean().optional() }),
+  z.object({ kind: z.literal("code"), replies, begunAs, afresh: z.boolean().optional() }),
   z.object({
     kind: z.literal("amend"),
     cause: z.enum(["feedback", "plan", "ruling", "asked", "weak", "dropped"]),
@@ -22,9 +25,10 @@ export const Step = z.discriminatedUnion("kind", [
     /** The numbers of the notes that the feedback became. */
     notes: z.array(z.number()).optional(),
     replies,
+    begunAs,
   }),
   z.object({ kind: z.literal("test") }),
-  z.object({ kind: z.literal("review"), replies }),
+  z.object({ kind: z.literal("review"), replies, begunAs }),
   z.object({ kind: z.literal("rule"), disputes: z.array(Dispute) }),
   z.object({ kind: z.literal("restore"), version: z.number() }),
   z.object({ kind: z.literal("run"), args: z.string(), files: z.array(FileRef), isShell: z.boolean().optional() }),
@@ -62,6 +66,11 @@ export const STEPS: Record<Step["kind"], Traits> = {
   run: { by: "bot", onFailure: "drop", needsNoRoom: true, activity: "The program is running" },
   publish: { by: "bot", onFailure: "drop", needsNoRoom: true, activity: "The versions are being published" },
 };
+
+/** The steps in which a persona answers managers. They can be steered in mid-turn, and go on where they broke off. */
+export function isSpokenTo(step: Step): step is StepOf<"plan" | "code" | "amend" | "review"> {
+  return ["plan", "code", "amend", "review"].includes(step.kind);
+}
 
 export function repliesTo(step: Step): Said[] {
   return ("replies" in step && step.replies) || [];

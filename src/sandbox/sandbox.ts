@@ -7,6 +7,8 @@ export interface SandboxJob {
   /** Laid out in a fresh, writable folder, which is the command's working directory. */
   files: Files;
   modes?: Modes;
+  /** In a session, what is to go from the folder first. */
+  removed?: string[];
   /** Copied there too. Its files count as given, and not against the limit on disk. */
   base?: Base;
   /** Whether `written` leaves out new files, of which a build makes many. */
@@ -43,6 +45,8 @@ export interface SandboxResult {
   exceeded?: { limit: Limit; reason: string };
   /** Regular files in the working directory that are new or changed. */
   written: Files;
+  /** In a session, the files that the command removed. */
+  removed: string[];
   /** Regular files that the job left in the folder `$OUT`, which is outside the working directory. */
   out: Files;
   /** Outputs that were left behind, each with its reason: a link, or too large. */
@@ -54,8 +58,18 @@ export interface SandboxResult {
   ms: number;
 }
 
+/** One folder for many commands, one at a time. A job's files are laid over it, and its processes end with it. */
+export interface SandboxSession {
+  /** Rejects once aborted or broken, and the session is then closed. */
+  run(job: Omit<SandboxJob, keyof SessionNeeds | "base">, signal: AbortSignal): Promise<SandboxResult>;
+  close(): Promise<void>;
+}
+
+export type SessionNeeds = Pick<SandboxJob, "lend" | "memoryMb" | "diskMb">;
+
 export interface Sandbox {
   readonly kind: SandboxKind;
   /** Rejects with the signal's reason once aborted, with every process ended. */
   run(job: SandboxJob, signal: AbortSignal): Promise<SandboxResult>;
+  open(needs: SessionNeeds): Promise<SandboxSession>;
 }

@@ -1,80 +1,68 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { buffer, text } from "node:stream/consumers";
-import type { Launch, Launcher } from "./launcher.ts";
+import type { Launcher } from "./launcher.ts";
 import { BASE_ROOM_MB, type RunLimits } from "./limits.ts";
-import type { Sandbox, SandboxJob, SandboxResult } from "./sandbox.ts";
+import type { Sandbox, SandboxJob, SandboxResult, SessionNeeds } from "./sandbox.ts";
+import { startSupervisor } from "./supervisor.ts";
 import { checkJob, decodeCensus, decodeResult, encodeJob } from "./wire.ts";
 
-/** How long a sandbox may take beyond the job's own time, and to end once told to. */
+/** How long a sandbox may take beyond the job's own time. */
 const OVERTIME_MS = 60_000;
-const GRACE_MS = 5_000;
 /** No variable has such a name, so it is never one of the job's own. */
 const BASE = "project-base";
 
-/** Sends a job to a new supervisor, and resolves once that and all its processes have ended. */
-async function exchange(launch: Launch, request: Uint8Array[], stop: AbortSignal) {
-  // In a group of its own, so that Ctrl-C reaches the bot alone, which then ends the run in order.
-  const child = spawn(launch.program, launch.args, { env: launch.env, detached: true, windowsHide: true });
-  let force: NodeJS.Timeout | undefined;
-  const hangUp = () => {
-    child.stdin.destroy();
-    force = setTimeout(async () => {
-      await launch.destroy?.();
-      child.kill("SIGKILL");
-    }, GRACE_MS);
-  };
-  // A sandbox that cannot start closes its input unread. Its standard error says why.
-  child.stdin.on("error", () => {});
-  if (stop.aborted) hangUp();
-  else for (const bytes of request) child.stdin.write(bytes);
-  stop.addEventListener("abort", hangUp);
-  try {
-    const [answer, complaint] = await Promise.all([buffer(child.stdout), text(child.stderr), once(child, "close")]);
-    return { answer, complaint };
-  } finally {
-    clearTimeout(force);
-    stop.removeEventListener("abort", hangUp);
-  }
-}
-
-/** A job's base is lent like any other folder. */
-async function prepare(launcher: Launcher, { base, ...job }: SandboxJob, limits: RunLimits) {
-  if (base && !existsSync(base.folder)) base.check?.({ files: 0, bytes: 0, changedAt: 0 });
-  const launch = await launcher.launch(
-    { ...job.lend, ...(base && { [BASE]: base.folder }) },
-    { ...limits, diskMb: limits.diskMb + (base ? BASE_ROOM_MB : 0) },
-  );
+async function start(launcher: Launcher, defaults: RunLimits, needs: SessionNeeds, jobs: "one" | "many") {
+  const { lend = {}, memoryMb = defaults.memoryMb, diskMb = defaults.diskMb } = needs;
+  const room = jobs === "many" || BASE in lend ? BASE_ROOM_MB : 0;
+  const launch = await launcher.launch(lend, { ...defaults, memoryMb, diskMb: diskMb + room });
   const { [BASE]: folder = "", ...lent } = launch.lent;
-  const inside = { ...job, base: base && { ...base, folder }, env: { ...job.env, ...lent } };
-  return { launch, request: encodeJob(inside, limits) };
-}
+  const supervisor = startSupervisor(launch, jobs);
 
-async function runJob(launcher: Launcher, job: SandboxJob, limits: RunLimits, signal: AbortSignal) {
-  const started = performance.now();
-  const { launch, request } = await prepare(launcher, job, limits);
-  const overdue = AbortSignal.timeout(Math.ceil(limits.seconds * 1000) + OVERTIME_MS);
-  const { answer, complaint } = await exchange(launch, request, AbortSignal.any([signal, overdue])).finally(
-    launch.release,
-  );
-  signal.throwIfAborted();
-  const census = decodeCensus(answer);
-  if (census) job.base?.check?.(census);
-  const result = decodeResult(answer, limits);
-  if (result) return { ...result, ms: Math.round(performance.now() - started) };
-  const cause = overdue.aborted ? "it stopped answering" : complaint.trim().slice(-500) || "it was killed";
-  throw new Error(`The ${launcher.kind} sandbox failed: ${cause}`);
+  async function run(job: SandboxJob, signal: AbortSignal): Promise<SandboxResult> {
+    const started = performance.now();
+    const limits = { ...defaults, memoryMb, diskMb, seconds: job.seconds ?? defaults.seconds };
+    const inside = { ...job, base: job.base && { ...job.base, folder }, env: { ...job.env, ...lent } };
+    const overdue = AbortSignal.timeout(Math.ceil(limits.seconds * 1000) + OVERTIME_MS);
+    const stop = AbortSignal.any([signal, overdue]);
+    const hangUp = () => void supervisor.close().catch(() => {});
+    if (stop.aborted) hangUp();
+    stop.addEventListener("abort", hangUp);
+    const answer = await supervisor
+      .ask(encodeJob(inside, limits), (said) => jobs === "many" && decodeResult(said, limits) !== undefined)
+      .finally(() => stop.removeEventListener("abort", hangUp));
+    const result = decodeResult(answer, limits);
+    const complaint = result ? "" : await supervisor.close();
+    signal.throwIfAborted();
+    const census = decodeCensus(answer);
+    if (census) job.base?.check?.(census);
+    if (result) return { ...result, ms: Math.round(performance.now() - started) };
+    const cause = overdue.aborted ? "it stopped answering" : complaint.trim().slice(-500) || "it was killed";
+    throw new Error(`The ${launcher.kind} sandbox failed: ${cause}`);
+  }
+  return { run, close: async () => void (await supervisor.close()) };
 }
 
 export function supervisedSandbox(launcher: Launcher, defaults: RunLimits): Sandbox {
   return {
     kind: launcher.kind,
-    async run(job, signal): Promise<SandboxResult> {
+    async run(job, signal) {
       signal.throwIfAborted();
       checkJob(job);
-      const { seconds = defaults.seconds, memoryMb = defaults.memoryMb, diskMb = defaults.diskMb } = job;
-      return runJob(launcher, job, { ...defaults, seconds, memoryMb, diskMb }, signal);
+      const { base } = job;
+      if (base && !existsSync(base.folder)) base.check?.({ files: 0, bytes: 0, changedAt: 0 });
+      // A job's base is lent like any other folder.
+      const lend = { ...job.lend, ...(base && { [BASE]: base.folder }) };
+      const { run, close } = await start(launcher, defaults, { ...job, lend }, "one");
+      return run(job, signal).finally(close);
+    },
+    async open(needs) {
+      const { run, close } = await start(launcher, defaults, needs, "many");
+      return {
+        async run(job, signal) {
+          checkJob(job);
+          return run(job, signal);
+        },
+        close,
+      };
     },
   };
 }

@@ -45,7 +45,11 @@ export function checkJob({ files, command, env = {} }: SandboxJob): void {
   }
 }
 
-export function encodeJob(job: SandboxJob, limits: RunLimits): Uint8Array[] {
+/** The supervisor's last words on a job. */
+export const DONE = Buffer.concat(frame("done", ""));
+
+/** Reads each file only when its turn has come. */
+export function* encodeJob(job: SandboxJob, limits: RunLimits): Generator<Uint8Array> {
   const numbers = {
     time: limits.seconds * 1000,
     quiet: (job.quietSeconds ?? limits.seconds) * 1000,
@@ -59,11 +63,14 @@ export function encodeJob(job: SandboxJob, limits: RunLimits): Uint8Array[] {
     totalBytes: job.outMb ? job.outMb * MIB : RUN_LIMITS.bytes,
     files: RUN_LIMITS.files,
   };
-  return [
+  yield* [
     ...Object.entries(numbers).map(([name, value]) => frame("limit", name, String(Math.ceil(value)))),
     ...job.command.map((argument) => frame("argument", "", argument)),
     ...Object.entries(job.env ?? {}).map(([name, value]) => frame("variable", name, value)),
-    ...[...job.files].map(([path, bytes]) => frame(job.modes?.get(path) ?? "file", path, bytes)),
+    ...(job.removed ?? []).map((path) => frame("remove", path)),
+  ].flat();
+  for (const [path, bytes] of job.files) yield* frame(job.modes?.get(path) ?? "file", path, bytes);
+  yield* [
     ...(job.base?.omit ?? []).map((path) => frame("omit", path)),
     ...(job.base ? [frame("base", job.base.folder)] : []),
     frame("stdin", "", job.stdin),
@@ -97,6 +104,7 @@ export function decodeResult(bytes: Buffer, limits: RunLimits): Omit<SandboxResu
     stderr: text("stderr"),
     ...(limit && { exceeded: { limit, reason: reasonFor(limit, { ...limits, seconds: seconds || limits.seconds }) } }),
     written: files("written"),
+    removed: [...files("removed").keys()],
     out: files("out"),
     skipped: ofKind("skipped").map(({ name, data }) => `${name}: ${SKIP_REASONS[data.toString()]}`),
     unnamed: Number(ofKind("unnamed").at(-1)?.name ?? 0),

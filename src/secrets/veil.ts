@@ -64,6 +64,10 @@ export class Veil {
     return text && this.hide(text, path);
   };
 
+  get isEmpty(): boolean {
+    return this.known.size === 0;
+  }
+
   reveal(text: string): string {
     return text.replace(STAND_IN, (standIn) => this.values.get(standIn) ?? standIn);
   }

@@ -1,3 +1,5 @@
+import { explainForbidden } from "../agent/aftermath.ts";
+import type { Changes } from "../agent/mirror.ts";
 import { textFiles } from "../files/files.ts";
 import { testerBrief } from "../personas/tester.ts";
 import { unifiedDiff } from "../project/diff.ts";
@@ -14,8 +16,9 @@ import { diffBetween, saveChanges } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
 import { examine } from "./examine.ts";
+import { groundOn } from "./ground.ts";
 import { readTexts } from "./reading.ts";
-import { explainForbidden, writeFiles } from "./write-files.ts";
+import { writeFiles } from "./write-files.ts";
 
 type Progress = Pick<WrittenTests, "files" | "deleted">;
 
@@ -96,15 +99,32 @@ async function draftTests(
     ...pathsOf(before),
     ...(head.plan?.testsToChange ?? []).filter((path) => !locks.refusal("tester", path)),
   ]);
+  const texts = await readTexts(context, seen);
+  const refusal = (path: string) => locks.refusal("tester", path);
+  // An edited file keeps its mode, so it is saved over the manager's.
+  const save = (changes: Changes) =>
+    saveChanges(
+      context,
+      overlay(
+        seen.filter(({ path }) => changes.has(path)),
+        before,
+      ),
+      changes,
+      "tester",
+    );
+  const locked = new Set(pathsOf(tests.files));
+  const program = seen.filter(({ path }) => !locked.has(path));
+  const visible = { ...tests, files: seen.filter(({ path }) => locked.has(path)) };
+  const changed = async (changes: Changes) => {
+    const untouched = ({ path }: FileRef) => !changes.has(path);
+    return {
+      program: program.filter(untouched),
+      tests: { ...visible, files: overlay(visible.files.filter(untouched), await save(changes)) },
+    };
+  };
   const view = {
-    own: await readTexts(
-      context,
-      seen.filter(({ path }) => open.has(path)),
-    ),
-    brought: await readTexts(
-      context,
-      seen.filter(({ path }) => !open.has(path)),
-    ),
+    own: texts.only((path) => open.has(path)),
+    brought: texts.only((path) => !open.has(path)),
     toChange: [...open].filter((path) => baseline.has(path)),
     isFirst: before.length === 0,
     baseline,
@@ -118,15 +138,14 @@ async function draftTests(
     // Where it is told to take tests out, one that is left out is meant to go.
     options: { nameUnnamed: () => testFileFor(entryOf(head), baseline), wholeFiles: step?.cause === "dropped" },
     needsFiles: before.length === 0 && remark === undefined && (step === undefined || step.cause === "plan"),
-    refusal: (path) => locks.refusal("tester", path),
+    refusal,
+    ground: await groundOn(context, { program, tests: visible, files: texts, refusal, changed }),
     remark,
   });
   if (forbidden.length > 0) context.notice(`The Tester's change was refused in part. ${explainForbidden(forbidden)}`);
   if (!changes?.size) return { prose, files: before, deleted, vacuous: [] };
 
-  // An edited file keeps its mode, so it is saved over the manager's.
-  const edited = seen.filter(({ path }) => changes.has(path));
-  const files = await saveChanges(context, overlay(edited, before), changes, "tester");
+  const files = await save(changes);
   const gone = [...changes.keys()].filter((path) => changes.get(path) === null && baseline.has(path));
   // An empty program cannot stand in for a package that needs its install and its build.
   const fresh =

@@ -1,13 +1,15 @@
+import type { Changes } from "../agent/mirror.ts";
+import { BadReply } from "../agent/voice.ts";
 import { countedText, shownText, storedText } from "../context/shown.ts";
 import { type Mode, toBytes } from "../files/files.ts";
 import { formatBytes, LIMITS } from "../files/limits.ts";
 import type { DiffStat, FileDiff } from "../project/diff.ts";
 import { diffFiles, statOf } from "../project/diff.ts";
 import type { FileRef } from "../project/schema.ts";
-import { changedFiles, overlay, pathsOf } from "../project/tree.ts";
-import { isLockFile } from "../verify/conventions.ts";
-import { BadReply, type StepContext } from "./context.ts";
-import type { Changes } from "./write-files.ts";
+import { baselineFiles, changedFiles, overlay, pathsOf } from "../project/tree.ts";
+import { isLockFile, isManifest, isTestFile } from "../verify/conventions.ts";
+import { programOf } from "./baseline.ts";
+import type { StepContext } from "./context.ts";
 
 /** Stores changes to the texts as they were shown, and returns the files as they then stand. */
 export async function saveChanges(
@@ -34,6 +36,25 @@ export async function saveChanges(
     );
   }
   return after;
+}
+
+/** As `saveChanges`, for the program. */
+export async function saveVersion(context: StepContext, before: FileRef[], changes: Changes): Promise<FileRef[]> {
+  if (changes.size === 0) return before;
+  const saved = await saveChanges(context, before, changes, "coder");
+  return [...changes.keys()].some(isManifest) ? withLockFiles(context, saved) : saved;
+}
+
+/** Lock files follow the manifests, each time from the baseline's, so that a package that was dropped leaves no trace. */
+async function withLockFiles(context: StepContext, files: FileRef[]): Promise<FileRef[]> {
+  const { head, contents, verifier, signal } = context;
+  const original = baselineFiles(head).filter(({ path }) => isLockFile(path) && !isTestFile(path));
+  const reset = overlay(
+    files.filter(({ path }) => !isLockFile(path)),
+    original,
+  );
+  const changed = await verifier.relock(await programOf(context, reset), signal);
+  return overlay(reset, await contents.saveAll(changed, "coder"));
 }
 
 /** A file that only moved keeps what its shown text leaves out: its mode, and a notebook's outputs. */

@@ -1,3 +1,6 @@
+import { explainForbidden } from "../agent/aftermath.ts";
+import type { Ground } from "../agent/mirror.ts";
+import type { Voice } from "../agent/voice.ts";
 import { Texts } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
@@ -9,23 +12,25 @@ import type { Locks } from "../project/locks/locks.ts";
 import type { Outcome, OutcomeOf } from "../project/outcome.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
-import { baselineFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
-import { isLockFile, isManifest, isTestFile } from "../verify/conventions.ts";
+import { entryOf, overlay, pathsOf } from "../project/tree.ts";
+import { isTestFile } from "../verify/conventions.ts";
 import { writesUnasked, writeTests } from "./amend.ts";
-import { baselineOf, locksOf, programOf } from "./baseline.ts";
+import { baselineOf, locksOf } from "./baseline.ts";
 import { race } from "./candidates.ts";
-import { diffStat, saveChanges } from "./changes.ts";
-import type { StepContext, Voice } from "./context.ts";
+import { diffStat, saveVersion } from "./changes.ts";
+import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
+import { PackagesWanted, programGround } from "./ground.ts";
 import { nameFeature } from "./naming.ts";
-import { readTexts } from "./reading.ts";
-import { explainForbidden, type Written, writeFiles } from "./write-files.ts";
+import { type Written, writeFiles } from "./write-files.ts";
 
 /** The Coder's turn, with the Tester at work beside it the first time. */
 export async function code(context: StepContext, step: StepOf<"code">, write = writeCode): Promise<Outcome> {
   const tests = testsBeside(context);
   const attempt = async (signal: AbortSignal, remark?: string) => {
-    const outcome = await change({ ...context, signal }, step, (task) => write(context, { ...task, remark, signal }));
+    const outcome = await change({ ...context, signal }, step, tests, (task) =>
+      write(context, { ...task, remark, signal }),
+    ).catch(askAboutPackages);
     return outcome.kind === "coded" ? withoutLocked(outcome, await tests) : outcome;
   };
   const isRace = context.candidates > 1 && context.head.loop?.kind === "auto" && !step.replies;
@@ -34,6 +39,11 @@ export async function code(context: StepContext, step: StepOf<"code">, write = w
   } finally {
     await tests;
   }
+}
+
+function askAboutPackages(error: unknown): Outcome {
+  if (!(error instanceof PackagesWanted)) throw error;
+  return { kind: "needsApproval", packages: error.packages };
 }
 
 /** The locked tests, once the Tester has added its first ones if it is to. The Coder's work never fails with it. */
@@ -68,6 +78,8 @@ export interface CodeTask {
   conventions: string | undefined;
   /** The recipe's own instructions. */
   extra: string | undefined;
+  /** Without it, the Coder has no tools. */
+  ground?: Ground;
   remark?: string;
   signal?: AbortSignal;
 }
@@ -86,6 +98,7 @@ export function writeCode(voice: Voice, { head, step, files, locks, open, ...tas
     options: open.length > 1 ? {} : { defaultPath: open[0] ?? entryOf(head, []) },
     needsFiles: open.length === 0 && !step.replies,
     refusal: (path) => locks.refusal("coder", path),
+    ground: task.ground,
     remark: task.remark,
     signal: task.signal,
   });
@@ -94,6 +107,7 @@ export function writeCode(voice: Voice, { head, step, files, locks, open, ...tas
 async function change(
   context: StepContext,
   step: StepOf<"code">,
+  tests: Promise<Tests>,
   write: (task: CodeTask) => Promise<Written>,
 ): Promise<Outcome> {
   const { head } = context;
@@ -103,10 +117,12 @@ async function change(
     locksOf(context),
     context.recipe(head.recipe),
   ]);
-  const known = withoutHeld(head);
-  const files = await readTexts(context, overlay(head.inputs, base, known.tests.files));
+  const ground = await programGround(context, base, { mayAsk: true });
+  const { files } = ground;
+  const settled = async () => programGround(context, base, { tests: await tests, mayAsk: true });
   const { changes, forbidden, ...written } = await write({
-    head: known,
+    head: withoutHeld(head),
+    ground: { ...ground, settled },
     step,
     files,
     locks,
@@ -119,7 +135,7 @@ async function change(
   }
   const { names, rest: prose } = readInterface(written.prose);
   const disputes = readDisputes(prose);
-  const isAskedFor = step.replies !== undefined || head.unseen.feedback.length > 0;
+  const isAskedFor = step.replies !== undefined || head.unseen.feedback.length > 0 || !!context.agency?.heard.length;
   if (!changes) return { kind: "answered", text: prose, disputes };
   if (changes.size === 0 && base === head.version?.files) {
     return {
@@ -128,8 +144,7 @@ async function change(
       disputes,
     };
   }
-  const saved = await saveChanges(context, base, changes, "coder");
-  const all = [...changes.keys()].some(isManifest) ? await withLockFiles(context, saved) : saved;
+  const all = await saveVersion(context, base, changes);
   const added = roundOf(head) ? all.filter(({ path }) => changes.has(path) && isTestFile(path)) : [];
   return {
     kind: "coded",
@@ -146,16 +161,4 @@ async function change(
 async function startingPoint({ head, contents }: StepContext, step: StepOf<"code">): Promise<FileRef[]> {
   if (!step.afresh) return head.version?.files ?? [];
   return head.approvedOn === undefined ? [] : ((await contents.version(head.history, head.approvedOn))?.files ?? []);
-}
-
-/** Lock files follow the manifests, each time from the baseline's, so that a package that was dropped leaves no trace. */
-async function withLockFiles(context: StepContext, files: FileRef[]): Promise<FileRef[]> {
-  const { head, contents, verifier, signal } = context;
-  const original = baselineFiles(head).filter(({ path }) => isLockFile(path) && !isTestFile(path));
-  const reset = overlay(
-    files.filter(({ path }) => !isLockFile(path)),
-    original,
-  );
-  const changed = await verifier.relock(await programOf(context, reset), signal);
-  return overlay(reset, await contents.saveAll(changed, "coder"));
 }

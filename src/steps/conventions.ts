@@ -2,9 +2,6 @@ import type { FileTree } from "../files/file-tree.ts";
 import { toText } from "../files/files.ts";
 import { dirname, normalize } from "../files/paths.ts";
 import type { Brief } from "../personas/prompt.ts";
-import { fitPrompt, type Prompt } from "../personas/prompt.ts";
-import { baselineOf } from "./baseline.ts";
-import type { StepContext } from "./context.ts";
 
 const TITLE = "The project's own instructions, which hold where your task and form do not say otherwise";
 /** At the root, or in the one folder of an uploaded package. */
@@ -23,9 +20,4 @@ export function conventionsIn(baseline: FileTree): string | undefined {
 /** They open a brief, so that they depend on no ranking. */
 export function withConventions(brief: Brief, conventions: string | undefined): Brief {
   return { ...brief, sections: [{ title: TITLE, text: conventions }, ...brief.sections] };
-}
-
-/** A brief with the project's conventions, cut to the window less `spare` tokens. */
-export async function promptFor(context: StepContext, brief: Brief, spare = 0): Promise<Prompt> {
-  return fitPrompt(withConventions(brief, conventionsIn(await baselineOf(context))), context.promptTokens - spare);
 }

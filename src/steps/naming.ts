@@ -1,10 +1,10 @@
+import type { Changes } from "../agent/mirror.ts";
 import type { TextFiles } from "../files/files.ts";
 import { withInterface } from "../personas/read-plan.ts";
 import type { OutcomeOf } from "../project/outcome.ts";
 import { outline } from "../syntax/outline.ts";
 import { code, shorten } from "../text/markdown.ts";
 import { isTestFile } from "../verify/conventions.ts";
-import type { Changes } from "./write-files.ts";
 
 const MOST_NAMES = 8;
 const NAME_CHARS = 200;

@@ -1,7 +1,10 @@
+import type { Ground } from "../agent/mirror.ts";
+import { type PersonaTurn, takeTurn } from "../agent/turn.ts";
+import { BadReply, type Voice } from "../agent/voice.ts";
 import type { TextFiles } from "../files/files.ts";
 import { answerIn, type Read } from "../personas/form.ts";
 import { foldBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
-import { fitPrompt, type Prompt } from "../personas/prompt.ts";
+import type { Prompt } from "../personas/prompt.ts";
 import { beforeProgram, isPlan, type Proposal, readPlan, readProposal } from "../personas/read-plan.ts";
 import type { Head } from "../project/head.ts";
 import { listNotes, notesToFold } from "../project/notes.ts";
@@ -12,16 +15,16 @@ import { deliveredFiles, pathsOf } from "../project/tree.ts";
 import { paragraphs, shorten } from "../text/markdown.ts";
 import { baselineOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
-import { BadReply, type Voice } from "./context.ts";
-import { conventionsIn, promptFor, withConventions } from "./conventions.ts";
+import { conventionsIn, withConventions } from "./conventions.ts";
+import { programGround } from "./ground.ts";
 import { setAsideBy, testsToChangeBy } from "./plan-tests.ts";
 import { readTexts } from "./reading.ts";
-import { inForm, speak } from "./speak.ts";
+import { inForm, readingTurn, speak } from "./speak.ts";
 
-async function askPlanner(voice: Voice, prompt: Prompt): Promise<string> {
-  const reply = await speak(voice, "planner", prompt, { isEnough: (text) => beforeProgram(text) !== undefined });
+async function askPlanner(turn: PersonaTurn, prompt: Prompt): Promise<string> {
+  const reply = await speak(turn, prompt, { isEnough: (text) => beforeProgram(text) !== undefined });
   const plan = beforeProgram(reply);
-  if (plan) voice.notice("The Planner went on to write the program, and was cut short.");
+  if (plan) turn.voice.notice("The Planner went on to write the program, and was cut short.");
   return (plan ?? reply).trim();
 }
 
@@ -32,15 +35,17 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
     context,
     deliveredFiles(head).filter((file) => file.owner !== "tester"),
   );
-  const prompt = await promptFor(context, planBrief(head, recipe.prompts.planner, files, wordsOf(step)));
-  const { reply } = await inForm("plan", prompt, async (asked) => {
-    const reply = await askPlanner(context, asked);
-    const mayAnswer = head.plan || step.replies || (!head.loop && answerIn(reply) !== undefined);
-    return {
-      reply,
-      misfit: isPlan(reply, head.plan?.text) || mayAnswer ? undefined : "It has no numbered requirements.",
-    };
-  });
+  const brief = planBrief(head, recipe.prompts.planner, files, wordsOf(step));
+  const { reply } = await readingTurn(context, { persona: "planner", brief, looks: true }, (turn, prompt) =>
+    inForm(turn, "plan", prompt, async (asked) => {
+      const reply = await askPlanner(turn, asked);
+      const mayAnswer = head.plan || step.replies || (!head.loop && answerIn(reply) !== undefined);
+      return {
+        reply,
+        misfit: isPlan(reply, head.plan?.text) || mayAnswer ? undefined : "It has no numbered requirements.",
+      };
+    }),
+  );
   // A loop has nobody to ask, and the request itself is something to work to.
   const isNeeded = head.loop && !head.plan && !step.replies;
   if (!isPlan(reply, head.plan?.text) && !isNeeded) return { kind: "answered", text: answerIn(reply) ?? reply };
@@ -58,7 +63,7 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
 export async function fold(context: StepContext): Promise<Outcome> {
   const { head } = context;
   const notes = notesToFold(head.notes, context.contextTokens);
-  const reply = await askPlanner(context, await promptFor(context, foldBrief(head, notes)));
+  const reply = await readingTurn(context, { persona: "planner", brief: foldBrief(head, notes) }, askPlanner);
   // A Planner that fails at it would otherwise be asked again in every turn.
   const wordForWord = paragraphs(head.plan?.text, "## From the manager's notes, oldest first", listNotes(notes));
   const text = isPlan(reply, head.plan?.text) && reply !== head.plan?.text ? reply : wordForWord;
@@ -66,8 +71,11 @@ export async function fold(context: StepContext): Promise<Outcome> {
 }
 
 export async function rethink(context: StepContext, { why }: StepOf<"rethink">): Promise<Outcome> {
-  const prompt = await promptFor(context, rethinkBrief(context.head, why));
-  return { kind: "rethought", approach: await askPlanner(context, prompt) };
+  const brief = rethinkBrief(context.head, why);
+  return {
+    kind: "rethought",
+    approach: await readingTurn(context, { persona: "planner", brief, looks: true }, askPlanner),
+  };
 }
 
 /** All that a proposal is written from. */
@@ -75,22 +83,26 @@ export interface ProposalTask {
   head: Head;
   files: TextFiles;
   conventions: string | undefined;
+  ground?: Ground;
 }
 
 export async function writeProposal(
   voice: Voice,
-  { head, files, conventions }: ProposalTask,
+  { head, files, conventions, ground }: ProposalTask,
 ): Promise<Proposal & Read> {
-  const prompt = await fitPrompt(withConventions(proposeBrief(head, files), conventions), voice.promptTokens);
-  return inForm("proposal", prompt, async (asked) => readProposal(await speak(voice, "planner", asked)));
+  return takeTurn(voice, { persona: "planner", ground }, async (turn) => {
+    const prompt = await turn.fit(withConventions(proposeBrief(head, files), conventions));
+    return inForm(turn, "proposal", prompt, async (asked) => readProposal(await speak(turn, asked)));
+  });
 }
 
 export async function propose(context: StepContext, _: StepOf<"propose">, write = writeProposal): Promise<Outcome> {
   const { head } = context;
-  const files = await readTexts(context, deliveredFiles(head));
+  const ground = await programGround(context, head.version?.files ?? []);
   const { misfit, title, steps } = await write(context, {
     head,
-    files,
+    files: ground.files,
+    ground,
     conventions: conventionsIn(await baselineOf(context)),
   });
   if (misfit) throw new BadReply(`The Planner's proposal did not fit its form. ${misfit}`);

@@ -1,3 +1,4 @@
+import { IMAGE_TOKENS } from "../model/reply.ts";
 import { answerIn, type Read } from "../personas/form.ts";
 import {
   forTheThread,
@@ -23,11 +24,10 @@ import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project
 import { judge, provesPass, showsFaults } from "../project/verdict.ts";
 import { block, shorten, some } from "../text/markdown.ts";
 import { diffBetween } from "./changes.ts";
-import { IMAGE_TOKENS, type StepContext } from "./context.ts";
-import { promptFor } from "./conventions.ts";
+import type { StepContext } from "./context.ts";
 import { prove } from "./prove.ts";
 import { readTexts } from "./reading.ts";
-import { inForm, speak } from "./speak.ts";
+import { inForm, readingTurn, speak } from "./speak.ts";
 
 const MAX_IMAGES = 2;
 const HTTP_CLIENT =
@@ -62,23 +62,32 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
   const diffs = head.existingWork ? await diffBetween(context, baselineFiles(head), deliveredFiles(head)) : [];
   const diff = unifiedDiff(diffs);
   const brief = reviewBrief(head, { files, diff: diffs, outputs, extra: recipe.prompts.reviewer }, said);
-  const prompt = await promptFor(context, brief, images.length * IMAGE_TOKENS);
   const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && hasVerdict(text);
   const written = pathsOf(programFiles(head).filter(({ owner }) => owner !== "manager" || !head.existingWork));
   const source = diff ? (diff.match(/^\+.*/gm) ?? []).join("\n") : written.map((path) => files.get(path)).join("\n");
-  const sawDiff = diff !== "" && prompt.user.includes(block(diff, "diff"));
-  const unseen = sawDiff ? [] : written.filter((path) => prompt.partial.has(path));
-
-  const reading = await inForm("review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
-    const reply = await speak(context, "reviewer", asked, { images, display: withoutVerdict, isEnough });
-    const answer = answerIn(reply) ?? (hasVerdict(reply) ? undefined : reply);
-    // Unasked, an answer is no review, whatever follows it.
-    if (answer !== undefined)
-      return said ? { answer } : { ...readReview("", idsToMark(head)), reason: shorten(answer, 3_000) };
-    return readReview(reply, idsToMark(head), source);
-  });
+  // It must see all that was written: the diff, where there is one, and else the files.
+  const task = {
+    persona: "reviewer",
+    brief,
+    looks: true,
+    spare: images.length * IMAGE_TOKENS,
+    needsAll: !diff,
+  } as const;
+  const { prompt, reading } = await readingTurn(context, task, async (turn, prompt) => ({
+    prompt,
+    reading: await inForm(turn, "review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
+      const reply = await speak(turn, asked, { images, display: withoutVerdict, isEnough });
+      const answer = answerIn(reply) ?? (hasVerdict(reply) ? undefined : reply);
+      // Unasked, an answer is no review, whatever follows it.
+      if (answer !== undefined)
+        return said ? { answer } : { ...readReview("", idsToMark(head)), reason: shorten(answer, 3_000) };
+      return readReview(reply, idsToMark(head), source);
+    }),
+  }));
   if ("answer" in reading) return { kind: "answered", text: reading.answer };
 
+  const sawDiff = diff !== "" && prompt.user.includes(block(diff, "diff"));
+  const unseen = sawDiff ? [] : written.filter((path) => prompt.partial.has(path));
   const callsWebApi = HTTP_CLIENT.test(source) && REMOTE_ADDRESS.test(source);
   return reviewed(head, reading, [
     unseen.length > 0 && `The Reviewer did not see all of ${some(unseen)}.`,
@@ -109,13 +118,8 @@ function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Ou
   };
 }
 
-async function picturesToShow({
-  head,
-  contents,
-  reviewerSeesImages,
-  promptTokens,
-}: StepContext): Promise<Uint8Array[]> {
-  const affordable = reviewerSeesImages ? Math.min(MAX_IMAGES, Math.floor(promptTokens / 3 / IMAGE_TOKENS)) : 0;
+async function picturesToShow({ head, contents, seesPictures, openingTokens }: StepContext): Promise<Uint8Array[]> {
+  const affordable = seesPictures ? Math.min(MAX_IMAGES, Math.floor(openingTokens / 3 / IMAGE_TOKENS)) : 0;
   const pictures = currentEvidence(head)?.outputs.filter((file) => file.path.endsWith(".png")) ?? [];
   return [...(await contents.read(pictures.slice(0, affordable))).values()];
 }
@@ -123,8 +127,8 @@ async function picturesToShow({
 export async function rule(context: StepContext, { disputes }: StepOf<"rule">): Promise<Outcome> {
   const { head } = context;
   const brief = rulingBrief(head, await readTexts(context, head.tests.files), disputes);
-  const { rulings } = await inForm("ruling", await promptFor(context, brief), async (asked) =>
-    readRulings(await speak(context, "reviewer", asked), disputes),
+  const { rulings } = await readingTurn(context, { persona: "reviewer", brief }, (turn, prompt) =>
+    inForm(turn, "ruling", prompt, async (asked) => readRulings(await speak(turn, asked), disputes)),
   );
   return { kind: "ruled", rulings };
 }

@@ -1,11 +1,17 @@
+import { type PersonaTurn, takeTurn } from "../agent/turn.ts";
+import { BadReply } from "../agent/voice.ts";
 import { SPEAKER_NAMES } from "../chat/platform.ts";
 import { repetitionStart, watchRepetition } from "../model/repetition.ts";
 import type { Read } from "../personas/form.ts";
 import { instructions } from "../personas/instructions.ts";
-import type { Prompt } from "../personas/prompt.ts";
+import type { Brief, Prompt } from "../personas/prompt.ts";
 import type { Persona } from "../project/schema.ts";
+import { deliveredFiles } from "../project/tree.ts";
 import { paragraphs } from "../text/markdown.ts";
-import type { Voice } from "./context.ts";
+import { baselineOf } from "./baseline.ts";
+import type { StepContext } from "./context.ts";
+import { conventionsIn, withConventions } from "./conventions.ts";
+import { programGround } from "./ground.ts";
 
 interface Manner {
   /** What of the reply so far to show. */
@@ -15,20 +21,45 @@ interface Manner {
   images?: Uint8Array[];
 }
 
-/** Has a persona write prose into the draft. One that starts to repeat itself is cut short. */
-export async function speak(voice: Voice, persona: Persona, prompt: Prompt, manner: Manner = {}): Promise<string> {
-  const { display = (text) => text, isEnough, images } = manner;
-  const rambles = watchRepetition();
-  const { text } = await voice.ask({
+/** The turn of a persona who writes prose. With `looks`, it has tools, on a copy of the current version. */
+export async function readingTurn<T>(
+  context: StepContext,
+  {
     persona,
-    system: prompt.system,
-    user: prompt.user,
-    images,
-    onText(soFar) {
+    brief,
+    looks,
+    ...fitting
+  }: { persona: Persona; brief: Brief; looks?: boolean; spare?: number; needsAll?: boolean },
+  work: (turn: PersonaTurn, prompt: Prompt) => Promise<T>,
+): Promise<T> {
+  const { head } = context;
+  const full = withConventions(brief, conventionsIn(await baselineOf(context)));
+  const hasFiles = deliveredFiles(head).length > 0;
+  const ground = looks && hasFiles ? await programGround(context, head.version?.files ?? []) : undefined;
+  return takeTurn(context, { persona, ground }, async (turn) => work(turn, await turn.fit(full, fitting)));
+}
+
+/** Has a persona write prose into the draft. One that starts to repeat itself is cut short. */
+export async function speak(
+  { voice, persona, talk }: PersonaTurn,
+  prompt: Prompt,
+  manner: Manner = {},
+): Promise<string> {
+  const { display = (text) => text, isEnough, images } = manner;
+  const watch = () => {
+    const rambles = watchRepetition();
+    return (soFar: string) => {
       voice.show(display(soFar));
       return rambles(soFar) || isEnough?.(soFar) ? "stop" : undefined;
-    },
-  });
+    };
+  };
+  const opening = { system: prompt.system, user: prompt.user, images };
+  let { text } = await talk.ask(opening, { watch });
+  if (!text.trim()) {
+    talk.sendBack("Now give your answer, in its form.");
+    ({ text } = await talk.ask(opening, { watch }));
+  }
+  if (!text.trim()) throw new BadReply(`The ${SPEAKER_NAMES[persona]}'s reply was empty.`);
   const end = repetitionStart(text);
   if (end) voice.notice(`The ${SPEAKER_NAMES[persona]} began to repeat itself, and was cut short.`);
   return text.slice(0, end || undefined).trim();
@@ -36,12 +67,15 @@ export async function speak(voice: Voice, persona: Persona, prompt: Prompt, mann
 
 /** Reads a reply by its form, one of the `form-` prompts. One that does not fit goes back once, with that form. */
 export async function inForm<T extends Read>(
+  { talk }: PersonaTurn,
   form: string,
   prompt: Prompt,
   ask: (prompt: Prompt) => Promise<T>,
 ): Promise<T> {
   const first = await ask(prompt);
   if (!first.misfit) return first;
-  const reminder = `Your last reply did not fit its form. ${first.misfit} Give all of it again, in this form:`;
-  return ask({ ...prompt, user: paragraphs(prompt.user, reminder, instructions(`form-${form}`)) });
+  const misfit = `Your last reply did not fit its form. ${first.misfit} Give all of it again, in this form:`;
+  const reminder = paragraphs(misfit, instructions(`form-${form}`));
+  talk.sendBack(reminder);
+  return ask({ ...prompt, user: paragraphs(prompt.user, reminder) });
 }

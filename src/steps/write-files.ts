@@ -1,19 +1,20 @@
+import { explainForbidden, type Forbidden } from "../agent/aftermath.ts";
+import { hasRunOut } from "../agent/loop.ts";
+import type { Changes, Ground } from "../agent/mirror.ts";
+import { type PersonaTurn, takeTurn } from "../agent/turn.ts";
+import { BadReply, type Voice } from "../agent/voice.ts";
 import { SPEAKER_NAMES } from "../chat/platform.ts";
+import { fitFiles } from "../context/fit.ts";
 import { isNotebook, NOTEBOOK_GUIDE } from "../context/notebook/cells.ts";
 import { Texts, unshownIn } from "../context/texts.ts";
-import { type Applied, type ApplyOptions, applyReply } from "../edits/apply.ts";
-import { watchReply } from "../edits/watch.ts";
+import type { Applied, ApplyOptions } from "../edits/apply.ts";
 import type { TextFiles } from "../files/files.ts";
-import { isEndless, watchRepetition } from "../model/repetition.ts";
 import { readShowLines } from "../personas/coder.ts";
 import { chooseForm, type EditForm } from "../personas/edit-form.ts";
-import { type Brief, fitPrompt } from "../personas/prompt.ts";
-import { standInsIn } from "../secrets/veil.ts";
-import { count, some } from "../text/markdown.ts";
+import type { Brief } from "../personas/prompt.ts";
+import { some } from "../text/markdown.ts";
 import { tokensIn } from "../text/tokens.ts";
-import { BadReply, type Voice } from "./context.ts";
-
-export type Changes = Map<string, string | null>;
+import { askForEdits, type EditRequest } from "./ask-for-edits.ts";
 
 export interface Assignment {
   persona: "coder" | "tester";
@@ -27,15 +28,10 @@ export interface Assignment {
   needsFiles: boolean;
   /** Why this persona may not write there, as "it is ...". Undefined if it may. */
   refusal(path: string): string | undefined;
+  ground?: Ground;
   /** Appended to the brief. */
   remark?: string;
   signal?: AbortSignal;
-}
-
-export interface Forbidden {
-  path: string;
-  /** Completes "it is ...". */
-  reason: string;
 }
 
 export interface Written {
@@ -48,40 +44,65 @@ export interface Written {
 
 const MAX_REFUSALS = 3;
 const MAX_LOOKS = 2;
+const LOOK_TOKENS = 3_000;
 
-/** Asks for files. An edit that fails goes back once with the reason, and then whole files are asked for. */
-export async function writeFiles(voice: Voice, given: Assignment): Promise<Written> {
+/** A turn that ends in files: those that the tools changed, and those of the last reply. One that runs out keeps its work. */
+export function writeFiles(voice: Voice, given: Assignment): Promise<Written> {
   const unshown = unshownIn(given.files);
   const assignment = { ...given, refusal: (path: string) => unshown.get(path) ?? given.refusal(path) };
+  return takeTurn(voice, assignment, async (turn) => {
+    const { folder } = turn;
+    const written = await untilAccepted(turn, assignment).catch((error): Written => {
+      if (!hasRunOut(error) || !folder?.changes.size) throw error;
+      voice.notice(`${error.message} The work so far is kept.`);
+      return { prose: "", changes: new Map(), forbidden: [] };
+    });
+    if (!folder) return written;
+    if (written.changes) folder.lay(written.changes);
+    return {
+      ...written,
+      changes: written.changes && folder.changes,
+      forbidden: [...folder.forbidden, ...written.forbidden],
+    };
+  });
+}
+
+/** An edit that fails goes back once with the reason, and then whole files are asked for. */
+async function untilAccepted(turn: PersonaTurn, assignment: Assignment): Promise<Written> {
+  const { voice, talk, folder } = turn;
   const wanted: string[] = [];
   const form = assignment.form ?? (await formFor(voice, assignment));
   let { remark } = assignment;
   let [refusals, looks] = [0, 0];
+  let request: EditRequest | undefined;
   for (;;) {
     const insistsOnWhole = refusals === MAX_REFUSALS - 1;
-    const applied = await attempt(voice, { ...assignment, form }, { remark, wanted, insistsOnWhole });
+    if (!request || !talk.hasWorked)
+      request = await requestFor(turn, { ...assignment, form, remark }, wanted, insistsOnWhole);
+    const { applied, isAnswer } = await askForEdits(turn, request);
     const shown = applied.kind === "answer" ? readShowLines(applied.prose) : [];
     if (shown.length > 0 && looks++ < MAX_LOOKS) {
       wanted.push(...shown);
+      const files = folder?.over(Texts.of(assignment.ground?.files ?? assignment.files));
+      if (talk.hasWorked && files)
+        talk.sendBack((await fitFiles(files, LOOK_TOKENS, { text: "", wanted: shown })).text);
       continue;
     }
-    const vetted = vet(applied, assignment, refusals);
+    const changed = [...(folder?.changes.keys() ?? [])];
+    const vetted = vet(applied, assignment, { refusals, changed, isAnswer });
     if (!("reason" in vetted)) return vetted;
     if (++refusals === MAX_REFUSALS) {
-      throw new BadReply(
-        `The ${SPEAKER_NAMES[assignment.persona]}'s reply was refused, and nothing was changed. ${vetted.reason}`,
-      );
+      const outcome = changed.length > 0 ? "last reply was refused" : "reply was refused, and nothing was changed";
+      throw new BadReply(`The ${SPEAKER_NAMES[assignment.persona]}'s ${outcome}. ${vetted.reason}`);
     }
     if (applied.kind === "refused" && applied.path) wanted.push(applied.path);
-    remark = `Your last reply was refused, and nothing of it was applied. ${vetted.reason}\nSend all of your changes again.`;
+    const again =
+      changed.length > 0
+        ? "Your earlier changes are still in the folder, so send no code for them."
+        : "Send all of your changes again.";
+    remark = `Your last reply was refused, and nothing of it was applied. ${vetted.reason}\n${again}`;
+    talk.sendBack(remark);
   }
-}
-
-/** One sentence for each reason, with the paths that share it. */
-export function explainForbidden(forbidden: Forbidden[]): string {
-  const reasons = [...new Set(forbidden.map(({ reason }) => reason))];
-  const pathsFor = (reason: string) => forbidden.filter((each) => each.reason === reason).map(({ path }) => path);
-  return reasons.map((reason) => `${some(pathsFor(reason))} cannot be changed: it is ${reason}.`).join(" ");
 }
 
 async function formFor(voice: Voice, { files, refusal }: Assignment): Promise<EditForm> {
@@ -90,32 +111,41 @@ async function formFor(voice: Voice, { files, refusal }: Assignment): Promise<Ed
   return chooseForm(tokensIn(largest), voice.contextTokens - voice.promptTokens, await voice.editRecord.read());
 }
 
-function vet(applied: Applied, { needsFiles, refusal }: Assignment, refusals: number): Written | { reason: string } {
+/** `changed` is what the tools have changed. */
+function vet(
+  applied: Applied,
+  { needsFiles, refusal }: Assignment,
+  { refusals, changed, isAnswer }: { refusals: number; changed: string[]; isAnswer: boolean },
+): Written | { reason: string } {
   if (applied.kind === "refused") return applied;
   const { prose } = applied;
   if (applied.kind === "answer") {
-    return needsFiles && refusals === 0
-      ? { reason: "It held no file: a path alone on a line, then a fenced block." }
-      : { prose, forbidden: [] };
+    if (changed.length > 0 && !isAnswer) return { prose, changes: new Map(), forbidden: [] };
+    if (refusals > 0 || (changed.length === 0 && !needsFiles)) return { prose, forbidden: [] };
+    return changed.length > 0
+      ? { reason: `ANSWER: would drop your changes to ${some(changed)}. Start with it again only if you mean that.` }
+      : { reason: "It held no file: a path alone on a line, then a fenced block." };
   }
   const { changes } = applied;
   const forbidden = applied.forbidden.map((path) => ({ path, reason: refusal(path) ?? "" }));
-  if (forbidden.length > 0 && changes.size === 0) return { reason: explainForbidden(forbidden) };
+  if (forbidden.length > 0 && changes.size + changed.length === 0) return { reason: explainForbidden(forbidden) };
   return { prose, changes, forbidden };
 }
 
-async function attempt(
-  voice: Voice,
-  { persona, files, refusal, signal, ...assignment }: Assignment & { form: EditForm },
-  { remark, wanted, insistsOnWhole }: { remark: string | undefined; wanted: string[]; insistsOnWhole: boolean },
-): Promise<Applied> {
+async function requestFor(
+  { fit }: PersonaTurn,
+  { files, refusal, remark, ...assignment }: Assignment & { form: EditForm },
+  wanted: string[],
+  insistsOnWhole: boolean,
+): Promise<EditRequest> {
   const mayWrite = (path: string) => refusal(path) === undefined;
   const notebooks = { title: "Notebooks", text: [...files.keys()].some(isNotebook) && NOTEBOOK_GUIDE };
   const promptFor = async (form: EditForm) => {
     const brief = assignment.brief(form);
     const sections = [...brief.sections, notebooks, { title: "Take note", text: remark }];
     const focus = { text: "", ...brief.focus, wanted: [...(brief.focus?.wanted ?? []), ...wanted] };
-    const prompt = await fitPrompt({ ...brief, sections, focus }, voice.promptTokens);
+    // Whoever asks to be shown code, or is asked for whole files, has not used the tools.
+    const prompt = await fit({ ...brief, sections, focus }, { needsAll: wanted.length > 0 });
     const isOffered = (path: string) => brief.sections.some((section) => "files" in section && section.files.has(path));
     const has = (path: string) => prompt.partial.has(path) || (files.has(path) && !isOffered(path));
     return { ...prompt, partial: { has } };
@@ -128,41 +158,6 @@ async function attempt(
     form = "edits";
     prompt = await promptFor(form);
   }
-
   const wholeFiles = (insistsOnWhole || assignment.options.wholeFiles) && form === "whole";
-  const options = { ...assignment.options, partial: prompt.partial, wholeFiles, mayWrite };
-  const watch = watchReply(files, options);
-  const rambles = watchRepetition();
-  let cutShort: Applied | undefined;
-  const { text, stopped } = await voice.ask({
-    persona,
-    system: prompt.system,
-    user: prompt.user,
-    signal,
-    onText(soFar) {
-      const { prose, writing, doomed } = watch(soFar);
-      voice.show(prose.trim(), writing && `writing ${writing.path}, ${count(writing.lines, "line")}`);
-      cutShort = doomed ? { kind: "refused", prose, reason: doomed } : undefined;
-      // Between files, the same few words may well introduce each.
-      return cutShort || isEndless(soFar) || (!soFar.includes("```") && rambles(prose)) ? "stop" : undefined;
-    },
-  });
-  if (stopped && !cutShort)
-    throw new BadReply(`The ${SPEAKER_NAMES[persona]} began to repeat itself without end, and was cut off.`);
-  const applied = (stopped && cutShort) || (await applyReply(text, files, options));
-  if (form === "edits" && applied.kind !== "answer") await voice.editRecord.add(applied.kind === "refused");
-  return withTrueStandIns(applied, files, prompt.user);
-}
-
-/** One that the model misspelt would stay in the file, in place of the secret. */
-function withTrueStandIns(applied: Applied, files: TextFiles, prompt: string): Applied {
-  if (applied.kind !== "changed") return applied;
-  const shown = standInsIn([prompt, ...[...applied.changes.keys()].map((path) => files.get(path))].join("\n"));
-  const real = new Set(shown);
-  for (const [path, text] of applied.changes) {
-    const wrong = standInsIn(text ?? "").find((standIn) => !real.has(standIn));
-    const reason = `${path}: ${wrong} stands for no secret. Copy each such word exactly.`;
-    if (wrong) return { kind: "refused", prose: applied.prose, path, reason };
-  }
-  return applied;
+  return { prompt, form, files, options: { ...assignment.options, partial: prompt.partial, wholeFiles, mayWrite } };
 }

@@ -99,6 +99,8 @@ export interface Language {
   scripts: Scripts;
   /** Fills in what the toolchain needs, and undoes a model's changes to the runner's settings in manifests. */
   prepare?(workspace: Layout, tools: Facilities, signal: AbortSignal): Promise<Prepared>;
+  /** More folders for a shell, where the sources lie as they are written and not as `prepare` leaves them. */
+  lendToShell?(layout: Layout): Record<string, string> | undefined;
   /** What a program with these sources shows, if anything. */
   shows?(sources: string[]): "window" | "chart" | "page" | undefined;
   /** How it ends on an error that nothing handles. */

@@ -1,6 +1,6 @@
 import { assetPath } from "../assets.ts";
 import { shellWord } from "../files/paths.ts";
-import type { SandboxJob, SandboxResult } from "../sandbox/sandbox.ts";
+import type { SandboxJob, SandboxResult, SessionNeeds } from "../sandbox/sandbox.ts";
 import type { Language, Layout } from "./language.ts";
 
 export const RUNNER = assetPath("src", "verify");
@@ -20,22 +20,28 @@ export interface Stage extends Layout {
   faults: string[];
 }
 
-/** A job that runs these lines of shell, after the set-up of each language, of a display if one is needed, and the build. */
-export function shellJob(stage: Stage, lines: string[], args: string[] = []): SandboxJob {
-  const setup = [
+/** The set-up of each language, of a display if one is needed, and the build. */
+export function setUpLines({ languages, shows, builds }: Stage): string[] {
+  return [
     '. "$RUNNER/harness/setup.sh"',
-    ...new Set(stage.languages.flatMap((language) => language.scripts.setup ?? [])),
-    ...(stage.shows === "window" ? ['. "$RUNNER/harness/display/setup.sh"'] : []),
-    ...stage.builds.map((build) => `build() { sh -c ${shellWord(build)}; }; must_pass build`),
+    ...new Set(languages.flatMap((language) => language.scripts.setup ?? [])),
+    ...(shows === "window" ? ['. "$RUNNER/harness/display/setup.sh"'] : []),
+    ...builds.map((build) => `build() { sh -c ${shellWord(build)}; }; must_pass build`),
   ];
-  const most = (limit: "memoryMb" | "diskMb") => Math.max(0, ...stage.languages.map((each) => each[limit] ?? 0));
+}
+
+export function needsOf({ languages, lend }: Stage): SessionNeeds {
+  const most = (limit: "memoryMb" | "diskMb") => Math.max(0, ...languages.map((each) => each[limit] ?? 0));
+  return { lend: { ...lend, RUNNER }, memoryMb: most("memoryMb") || undefined, diskMb: most("diskMb") || undefined };
+}
+
+/** A job that runs these lines of shell, after the set-up. */
+export function shellJob(stage: Stage, lines: string[], args: string[] = []): SandboxJob {
   return {
     ...stage.files.layers(),
-    command: ["sh", "-c", [...setup, ...lines].join("\n"), "sh", ...args],
+    ...needsOf(stage),
+    command: ["sh", "-c", [...setUpLines(stage), ...lines].join("\n"), "sh", ...args],
     env: { ...stage.env, ENTRY: stage.entry },
-    lend: { ...stage.lend, RUNNER },
-    memoryMb: most("memoryMb") || undefined,
-    diskMb: most("diskMb") || undefined,
   };
 }
 

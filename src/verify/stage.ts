@@ -116,3 +116,9 @@ export async function setStage(job: Job, tools: Facilities, signal: AbortSignal)
   const commands = { builds: job.setup ? [job.setup] : builds, suites, faults };
   return { kind: "ready", stage: { ...workspace, ...commands, env, language: languageOf(entry), languages, shows } };
 }
+
+/** The files alone, with no language. */
+export function bareStage({ files, baseline, locked, entry }: Job): Stage {
+  const layout = { files, baseline, locked, entry, unlocked: [], tests: [], lend: {}, env: {} };
+  return { ...layout, language: undefined, languages: [], shows: undefined, builds: [], suites: new Map(), faults: [] };
+}

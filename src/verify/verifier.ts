@@ -1,5 +1,6 @@
 import type { FileTree } from "../files/file-tree.ts";
 import type { Files, NamedFile } from "../files/files.ts";
+import type { SandboxResult } from "../sandbox/sandbox.ts";
 
 export interface Program {
   /** All of it, the locked tests too. */
@@ -77,6 +78,35 @@ export interface RunJob extends Program {
   stdin?: Uint8Array;
 }
 
+export interface ShellJob extends TestJob {
+  /** The files and variables as a model may see them. Packages are fetched by the true ones. */
+  shown: { files: FileTree; env: Record<string, string> };
+}
+
+export interface ShellCommand {
+  /** For bash. */
+  command: string;
+  stdin?: Uint8Array;
+  /** These paths of the folder are first made as they are in `files`. */
+  update: { files: FileTree; paths: string[] };
+}
+
+export interface ShellResult extends Pick<SandboxResult, "exitCode" | "written" | "removed" | "skipped"> {
+  /** Both streams, as they came. */
+  output: string;
+  /** The limit that ended it, and what went wrong when the folder was set up. */
+  problems: string[];
+}
+
+/** A working folder in the sandbox, with the project's packages. It is laid out for the first command. */
+export interface Shell {
+  kind: "open";
+  /** Equal for shells that have the same toolchains and packages. */
+  outfit: string;
+  run(command: ShellCommand, signal: AbortSignal): Promise<ShellResult>;
+  close(): Promise<void>;
+}
+
 export interface TestCase {
   /** Unique and the same from run to run: `test_clock.py::test_noon`. A file that gave no result is a case, by its path. */
   id: string;
@@ -143,6 +173,7 @@ export interface Verifier {
   test(job: TestJob, signal: AbortSignal): Promise<TestRun | NotRun>;
   prove(job: ProofJob, signal: AbortSignal): Promise<Proof | NotRun>;
   run(job: RunJob, signal: AbortSignal): Promise<ProgramRun | NotRun>;
+  open(job: ShellJob, signal: AbortSignal): Promise<Shell | NotRun>;
   /** The lock files that change, if they are to follow the manifests. None where that fails, which a test then shows. */
   relock(program: Program, signal: AbortSignal): Promise<Files>;
 }

@@ -7,9 +7,22 @@ import { LANGUAGES, languageOf } from "./languages.ts";
 import { relock } from "./packages/install.ts";
 import { runTrials } from "./proof/trials.ts";
 import { crashAtStart, photograph, runProgram } from "./running.ts";
-import { missingFrom, setStage } from "./stage.ts";
+import { shellOn } from "./shell.ts";
+import { bareStage, missingFrom, setStage } from "./stage.ts";
 import { runTests } from "./testing.ts";
-import type { NotRun, Program, ProgramRun, Proof, ProofJob, RunJob, TestJob, TestRun, Verifier } from "./verifier.ts";
+import type {
+  NotRun,
+  Program,
+  ProgramRun,
+  Proof,
+  ProofJob,
+  RunJob,
+  Shell,
+  ShellJob,
+  TestJob,
+  TestRun,
+  Verifier,
+} from "./verifier.ts";
 
 export interface VerifierOptions {
   /** Called once, when the sandbox is first needed. */
@@ -82,6 +95,16 @@ async function run(job: RunJob, tools: Facilities, signal: AbortSignal): Promise
   return staging.kind === "ready" ? runProgram(staging.stage, start, job, tools.sandbox, signal) : staging;
 }
 
+/** Where the packages cannot be had, the folder opens without them, since that is what needs mending. */
+async function openShell(job: ShellJob, tools: Facilities, signal: AbortSignal): Promise<Shell | NotRun> {
+  const entry = findEntry(job.files.paths, job.entry) ?? "";
+  const staging = await setStage({ ...job, entry }, tools, signal);
+  if (staging.kind === "needsApproval") return staging;
+  if (staging.kind === "ready") return shellOn(staging.stage, job, tools.sandbox, undefined);
+  const fault = `The project's packages are not here. ${staging.kind === "failed" ? staging.problem : staging.advice}`;
+  return shellOn(bareStage({ ...job, entry }), job, tools.sandbox, fault);
+}
+
 function followManifests(program: Program, tools: Facilities, signal: AbortSignal): Promise<Files> {
   const { files, baseline } = program;
   const changed = files.changedSince(baseline);
@@ -109,6 +132,7 @@ export function createVerifier({ open, cacheDir }: VerifierOptions): Verifier {
     test: (job, signal) => withTools((tools) => test(job, tools, signal)),
     prove: (job, signal) => withTools((tools) => proveTests(job, tools, signal)),
     run: (job, signal) => withTools((tools) => run(job, tools, signal)),
+    open: (job, signal) => withTools((tools) => openShell(job, tools, signal)),
     async relock(program, signal) {
       const changed = await withTools((tools) => followManifests(program, tools, signal));
       return "kind" in changed ? new Map() : changed;

@@ -135,7 +135,8 @@ describe("replies", () => {
     expect(session.team.asked("coder").at(-1).user).toContain(
       "older notes:\n\n- N1 (you, on version 1): Use metric units\n\n",
     );
-    expect(await again.say("/notes drop 1")).toContain("There are no notes");
+    expect(await again.say("/notes drop 1")).toBe("Dropped note 1.");
+    expect(await again.say("/notes")).toContain("There are no notes");
     await again.close();
   });
 
@@ -238,7 +239,7 @@ describe("replies", () => {
     const { say, team } = await atFirstVersion();
     await say("/next");
     await say("coder: swap them");
-    expect(team.asked("coder")[1].user).not.toContain("Reviewer");
+    expect(team.asked("coder")[1].user).not.toContain("Reviewer's comments");
   });
 });
 

@@ -32,8 +32,9 @@ describe("a whole reply", () => {
   test("streams, with the server's usage and alternating roles", async () => {
     const { ask, requests } = await setUp({ text: "Hello, world", usage: { prompt: 9, completion: 3, cached: 4 } });
     const seen = [];
-    expect(await ask({ onText: (text) => void seen.push(text), images: [new Uint8Array([1])] })).toEqual({
+    expect(await ask({ onText: (text) => void seen.push(text), images: [new Uint8Array([1])] })).toMatchObject({
       text: "Hello, world",
+      calls: [],
       usage: { promptTokens: 9, completionTokens: 3, cachedTokens: 4, estimated: false },
       stopped: false,
     });
@@ -76,7 +77,6 @@ describe("a reply that is not whole", () => {
     ["empty", /empty/, { text: "<think>only this" }],
     ["refused", /I cannot/, { text: "", before: [delta({ refusal: "I cannot." })] }],
     ["refused", /filter/, { text: "def", finish: "content_filter" }],
-    ["refused", /tool/, { text: "def", finish: "tool_calls" }],
     ["interrupted", /ended early/, { text: "def", finish: null }],
     ["interrupted", /broke off/, { text: "def main():", reset: true }],
     ["interrupted", /overloaded/, { text: "def", after: [{ error: { message: "overloaded" } }] }],

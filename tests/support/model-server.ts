@@ -4,11 +4,15 @@ import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-type Part = { type: string; text?: string };
+type Part = { type: string; text?: string; cache_control?: object };
+
+export type Called = [name: string, args: object | string];
 
 interface Body {
   model: string;
-  messages: { role: string; content: string | Part[] }[];
+  messages: { role: string; content: string | Part[] | null; [field: string]: unknown }[];
+  tools?: { function: { name: string } }[];
+  tool_choice?: string;
   max_tokens?: number;
   max_completion_tokens?: number;
   temperature?: number;
@@ -19,6 +23,8 @@ export interface Asked {
   model: string;
   system: string;
   user: string;
+  /** What the tools have returned so far. */
+  results: string[];
   images: number;
   /** The cap that this server obeys; Infinity without one. */
   maxTokens: number;
@@ -29,6 +35,7 @@ export interface Asked {
 
 export interface Streamed {
   text: string;
+  calls?: Called[];
   /** null sends no finish reason. */
   finish?: string | null;
   /** null sends no usage. */
@@ -66,6 +73,8 @@ export interface ServerOptions {
   apiKey?: string;
   /** Ignores `max_completion_tokens`, as Ollama does. */
   onlyMaxTokens?: boolean;
+  /** The answer to POST /embeddings. */
+  embed?: (texts: string[]) => number[][] | Rejected;
 }
 
 const CHARS_PER_TOKEN = 4;
@@ -82,6 +91,13 @@ export async function startModelServer(respond: (asked: Asked) => Reply | Promis
       return reject(response, { status: 401, error });
     }
     if (request.url === "/v1/models") return listModels(response, options.models ?? ["test-model"]);
+    if (request.url === "/v1/embeddings" && options.embed) {
+      const { input } = (await json(request)) as { input: string[] };
+      const vectors = options.embed(input);
+      if (!Array.isArray(vectors)) return reject(response, vectors);
+      const data = vectors.map((embedding, index) => ({ index, embedding }));
+      return sendJson(response, 200, { data, usage: { prompt_tokens: tokensIn(input.join("")) } });
+    }
     if (request.url !== "/v1/chat/completions") return reject(response, { status: 404, error: "404 page not found" });
 
     const closed = new Promise<void>((resolve) => response.once("close", resolve));
@@ -115,13 +131,16 @@ function describe(body: Body, closed: Promise<void>, options: ServerOptions): As
   const partsOf = (role: string): Part[] =>
     body.messages
       .filter((message) => message.role === role)
-      .flatMap(({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : content));
+      .flatMap(({ content }) => (typeof content === "string" ? [{ type: "text", text: content }] : (content ?? [])));
   const textOf = (role: string) => partsOf(role).reduce((all, part) => all + (part.text ?? ""), "");
   const modernCap = options.onlyMaxTokens ? undefined : body.max_completion_tokens;
   return {
     model: body.model,
     system: textOf("system"),
     user: textOf("user"),
+    results: body.messages
+      .filter(({ role }) => role === "tool")
+      .map(({ content }) => (Array.isArray(content) ? content[0].text : content)),
     images: partsOf("user").filter((part) => part.type === "image_url").length,
     maxTokens: body.max_tokens ?? modernCap ?? Number.POSITIVE_INFINITY,
     body,
@@ -144,7 +163,10 @@ function listModels(response: ServerResponse, models: Listed[] | Rejected) {
 
 function usageOf(asked: Asked, reply: Streamed, text: string) {
   if (reply.usage === null) return undefined;
-  const counts = reply.usage ?? { prompt: tokensIn(asked.system + asked.user), completion: tokensIn(text) };
+  const counts = reply.usage ?? {
+    prompt: tokensIn(asked.system + asked.user + asked.results.join("")),
+    completion: tokensIn(text),
+  };
   return {
     prompt_tokens: counts.prompt,
     completion_tokens: counts.completion,
@@ -155,7 +177,7 @@ function usageOf(asked: Asked, reply: Streamed, text: string) {
 
 async function answer(response: ServerResponse, asked: Asked, reply: Streamed) {
   const text = reply.text.slice(0, asked.maxTokens * CHARS_PER_TOKEN);
-  const { finish = text === reply.text ? "stop" : "length" } = reply;
+  const { calls = [], finish = text !== reply.text ? "length" : calls.length > 0 ? "tool_calls" : "stop" } = reply;
   const usage = usageOf(asked, reply, text);
   if (reply.plain) {
     const message = { role: "assistant", content: text };
@@ -181,6 +203,14 @@ async function answer(response: ServerResponse, asked: Asked, reply: Streamed) {
   if (reply.reset) return void response.socket?.end();
   await Promise.race([reply.hold, asked.closed]);
   await sendText(text.slice(half));
+  for (const [index, [name, args]] of calls.entries()) {
+    const given = typeof args === "string" ? args : JSON.stringify(args);
+    const id = `call_${asked.body.messages.length}_${index}`;
+    await sendDelta({
+      tool_calls: [{ index, id, type: "function", function: { name, arguments: given.slice(0, 5) } }],
+    });
+    await sendDelta({ tool_calls: [{ index, function: { arguments: given.slice(5) } }] });
+  }
   for (const chunk of reply.after ?? []) await send(chunk);
   if (finish) await sendDelta({}, finish);
   if (usage && asked.body.stream_options?.include_usage) await send({ choices: [], usage });

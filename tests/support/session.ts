@@ -7,6 +7,7 @@ import type { Input } from "../../src/chat/platform.ts";
 import { openApp } from "../../src/cli/app.ts";
 import { toBytes } from "../../src/files/files.ts";
 import { readSettings } from "../../src/settings.ts";
+import type { ServerOptions } from "./model-server.ts";
 import { scratch } from "./process.ts";
 import { type Script, startTeam } from "./team.ts";
 
@@ -79,8 +80,8 @@ export async function openSession(env: Record<string, string>) {
 }
 
 /** A session with a scripted team, for the length of one test. `env` opens the same store again. */
-export async function startSession(script: Script = {}, settings: Record<string, string> = {}) {
-  const team = await startTeam(script);
+export async function startSession(script: Script = {}, settings: Record<string, string> = {}, server?: ServerOptions) {
+  const team = await startTeam(script, server);
   const env = { ...team.env, THREADSMITH_DATA_DIR: scratch(), ...settings };
   const session = await openSession(env);
   onTestFinished(session.close);

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { type Asked, type Reply, startModelServer } from "./model-server.ts";
+import { type Asked, type Called, type Reply, type ServerOptions, startModelServer } from "./model-server.ts";
 
 export const PLAN = `# Adder
 Adds two numbers.
@@ -15,6 +15,10 @@ Adds two numbers.
 /** A reply that holds one file. */
 export const file = (path: string, text: string, prose = "Here it is.") =>
   `${prose}\n\n${path}\n\`\`\`\n${text.trimEnd()}\n\`\`\`\n`;
+
+/** A reply that calls tools. */
+export const calls = (...all: Called[]): Reply => ({ text: "", calls: all });
+export const bash = (...commands: string[]) => calls(...commands.map((command): Called => ["bash", { command }]));
 
 export const adder = (expression = "a + b") => `def add(a, b):\n    return ${expression}\n`;
 export const script = (expression?: string, prose?: string) => file("script.py", adder(expression), prose);
@@ -56,7 +60,7 @@ const USUAL: Record<Persona, Lines> = {
 };
 
 /** A loopback model server that plays all four personas, telling them apart by the model's name. */
-export async function serveTeam(lines: Script = {}) {
+export async function serveTeam(lines: Script = {}, options?: ServerOptions) {
   const asked = (persona: Persona) => server.requests.filter((request) => request.model === persona);
   const server = await startModelServer(async (request) => {
     const persona = request.model as Persona;
@@ -65,7 +69,7 @@ export async function serveTeam(lines: Script = {}) {
     let line = Array.isArray(part) ? (part[Math.min(call, part.length - 1)] as Line) : part;
     while (typeof line === "function") line = await line(request, call);
     return line;
-  });
+  }, options);
   const env = {
     OPENAI_BASE_URL: server.url,
     OPENAI_API_KEY: "key-for-the-loopback-model",
@@ -80,8 +84,8 @@ export async function serveTeam(lines: Script = {}) {
 }
 
 /** As `serveTeam`, for the length of one test. */
-export async function startTeam(lines: Script = {}) {
-  const team = await serveTeam(lines);
+export async function startTeam(lines: Script = {}, options?: ServerOptions) {
+  const team = await serveTeam(lines, options);
   onTestFinished(team.close);
   return team;
 }

@@ -15,6 +15,7 @@ import { pathInComment, pathInInfo, pathInLabel, tagOf } from "./names.ts";
 
 const DELETE = /^[\s*`-]{0,8}DELETE\**[:：][\s*`]{0,8}([^\s*`][^*`]*)(?:[*`]+\s*)?$/;
 const ANSWER = /^[\s*#_`]{0,8}ANSWER[*_`]{0,3}[:：][*_`]{0,3} */i;
+const PATCH_FENCE = "~".repeat(12);
 /** Each block without a path is compared with the project, so their number is bounded. */
 const MAX_UNLABELLED = 100;
 const withoutFile = (lines: Lines): Edit => ({ kind: "unreadable", reason: unnamed(lines) });
@@ -35,6 +36,7 @@ export class ReplyReader {
   private shown: Lines = [];
   private anyNamed = false;
   private isAnswer?: boolean;
+  private isInPatch = false;
   private unlabelled = 0;
   /** The refusal for a block that was passed over, and may have been an edit. */
   private skipped?: Edit;
@@ -81,7 +83,17 @@ export class ReplyReader {
     const opens = this.isAnswer === undefined && !isBlank(line);
     if (opens) this.isAnswer = ANSWER.test(line);
     if (this.isAnswer) this.say([opens ? line.replace(ANSWER, "") : line]);
-    else this.scanner.push(line);
+    else this.scan(line);
+  }
+
+  /** OpenAI's models write their patches with no fence. */
+  private scan(line: string): void {
+    const begins = !this.inBlock && line.trimEnd() === "*** Begin Patch";
+    if (begins) this.scanner.push(`${PATCH_FENCE}diff`);
+    this.scanner.push(line);
+    const ends = this.isInPatch && line.trimEnd() === "*** End Patch";
+    if (ends) this.scanner.push(PATCH_FENCE);
+    this.isInPatch = begins || (this.isInPatch && !ends);
   }
 
   end(): void {

@@ -119,7 +119,10 @@ export class Checkouts {
     await mkdir(this.shelf, { recursive: true });
     const checkout = new DiskCheckout(project, await mkdtemp(join(this.shelf, prefixOf(project))));
     await hold(checkout.holder, { grows: true });
-    await checkout.fill(load(files)).catch(async (error) => {
+    // Every job can read the whole of a checkout, and personas must not see each other's work there.
+    const written = files.filter(({ owner }) => owner !== "manager");
+    const shared = fits(written, FEW) ? files.filter(({ owner }) => owner === "manager") : files;
+    await checkout.fill(load(written.length > 0 ? shared : files)).catch(async (error) => {
       await remove(checkout.holder);
       throw error;
     });

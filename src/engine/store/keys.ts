@@ -1,11 +1,12 @@
 import { z } from "zod";
+import { JournalEntry } from "../../agent/journal.ts";
 import type { Place, PlatformName, Thread } from "../../chat/platform.ts";
 import { Account } from "../../project/budget.ts";
 import { PersonEvent } from "../../project/event.ts";
 import { Head } from "../../project/head.ts";
 import { HistoryEntry } from "../../project/history.ts";
 import { Outgoing } from "../../project/message.ts";
-import { StoredThread } from "../../project/schema.ts";
+import { Persona, StoredThread } from "../../project/schema.ts";
 import { Call } from "../../project/trace.ts";
 import type { Key } from "./records.ts";
 import { OldEntry, OldHead } from "./upgrade.ts";
@@ -35,6 +36,15 @@ export type Erasing = z.infer<typeof Erasing>;
 const EditRecord = z.object({ tried: z.number(), failed: z.number() });
 /** `booked` marks the latest calls, so that a repeated write counts none twice. */
 const Usage = z.object({ name: z.string(), tokens: z.number(), booked: z.array(z.string()).optional() });
+const JournalLine = z.object({
+  persona: Persona,
+  ordinal: z.number(),
+  step: z.number(),
+  id: z.string(),
+  after: z.string().optional(),
+  entry: JournalEntry,
+});
+export type JournalLine = z.infer<typeof JournalLine>;
 const Text = z.string();
 /** Since when mentions are ours to answer, and up to when every message has been dealt with. */
 const Heard = z.object({ from: z.number(), until: z.number() });
@@ -65,6 +75,9 @@ export const keys = {
   entry: (id: string, hash: string) => ({ ...withLists(id, `entry:${hash}`, HistoryEntry), upgrade: OldEntry }),
   account: (id: string) => own(`p:${id}:account`, Account),
   call: (id: string, number?: number) => own(`p:${id}:call:${number?.toString().padStart(8, "0") ?? ""}`, Call),
+  journal: (id: string, lane?: string, index?: number) =>
+    expendable(`p:${id}:journal:${lane ? `${lane}:` : ""}${index?.toString().padStart(4, "0") ?? ""}`, JournalLine),
+  vector: (id: string, hash: string) => expendable(`p:${id}:vector:${hash}`, Text),
   searched: (id: string) => expendable(`p:${id}:searched`, z.number()),
   draft: (id: string) => expendable(`p:${id}:draft`, ShownDraft),
 

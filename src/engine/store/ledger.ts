@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { Refusal } from "../../errors.ts";
+import { OutOfTokens } from "../../agent/voice.ts";
 import { LONGEST_CALL_MS } from "../../model/watchdog.ts";
 import {
   type Account,
@@ -36,7 +36,7 @@ interface Budget {
   remedy: string;
 }
 
-export class BudgetSpent extends Refusal {
+export class BudgetSpent extends OutOfTokens {
   /** Calls under way are what fills it, and they may settle for less. */
   readonly onlyHeld: boolean;
 
@@ -50,8 +50,14 @@ export interface Reservation {
   outputTokens: number;
   /** Set where a budget allowed less output than was asked for. */
   shortage?: BudgetSpent;
-  /** Books the call, and returns the warnings that it brings about. */
-  settle(call: Call): Promise<string[]>;
+  settle(call: Call): Promise<Settled>;
+}
+
+interface Settled {
+  charged: number;
+  /** In the tightest budget. */
+  left: number;
+  warnings: string[];
 }
 
 const today = () => new Date().toISOString().slice(0, 10);
@@ -111,20 +117,21 @@ export class Ledger {
     return holdIn(account, wanted.id)?.output ?? 0;
   }
 
-  private async settle(head: Head, day: string, holdId: string, call: Call): Promise<string[]> {
+  private async settle(head: Head, day: string, holdId: string, call: Call): Promise<Settled> {
     const cached = Math.min(call.cachedTokens, call.promptTokens);
     const tokens = call.promptTokens - cached + Math.ceil(cached / CACHED_PER_TOKEN) + call.completionTokens;
     const book = async ({ key, cap, name, remedy }: Budget, index: number) => {
       const { spent, calls } = await this.charge(key, holdId, tokens);
       if (index === 0) await this.records.set(keys.call(head.id, calls), call);
       const warning = `⚠️ ${name} is over 80% spent: ${figure(spent)} of ${figure(cap)} tokens. ${remedy}`;
-      return crossedWarning(spent - tokens, spent, cap) ? [warning] : [];
+      return { left: cap - spent, warnings: crossedWarning(spent - tokens, spent, cap) ? [warning] : [] };
     };
-    const [warnings] = await Promise.all([
+    const [booked] = await Promise.all([
       Promise.all(this.budgetsOf(head, day).map(book)),
       this.addUsage(head, day, holdId.slice(0, 8), tokens),
     ]);
-    return warnings.flat();
+    const left = Math.min(...booked.map((each) => each.left));
+    return { charged: tokens, left, warnings: booked.flatMap((each) => each.warnings) };
   }
 
   /** Charges once, even if the answer to a write is lost: a hold that was there and is gone has been settled. */

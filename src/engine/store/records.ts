@@ -80,12 +80,16 @@ export class Records {
 
   /** For a batch (see batches.ts) of records that others point at, and that hold no long lists. */
   async requireMany<T>(all: Key<T>[]): Promise<T[]> {
-    const found = await this.store.getMany([...new Set(all.map(({ key }) => key))]);
-    return all.map((at) => {
-      const data = open(at, found.get(at.key));
-      if (data === undefined) throw new DamagedRecord(at.key);
+    return (await this.getMany(all)).map((data, index) => {
+      if (data === undefined) throw new DamagedRecord(all[index]?.key ?? "");
       return data;
     });
+  }
+
+  /** For a batch of records that may be missing. */
+  async getMany<T>(all: Key<T>[]): Promise<(T | undefined)[]> {
+    const found = await this.store.getMany([...new Set(all.map(({ key }) => key))]);
+    return all.map((at) => open(at, found.get(at.key)));
   }
 
   /** For a batch of such records. */

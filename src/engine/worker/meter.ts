@@ -1,15 +1,17 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import type { MeteredReply, Question, ToolForm } from "../../agent/voice.ts";
 import { isOperator } from "../../chat/platform.ts";
-import { type Completion, type Model, ModelError, type Usage } from "../../model/model.ts";
+import { type Completion, type Embedder, type Model, ModelError, type Usage } from "../../model/model.ts";
+import { estimatePrompt, MESSAGE_TOKENS } from "../../model/reply.ts";
 import type { Head } from "../../project/head.ts";
 import type { Persona } from "../../project/schema.ts";
 import { maskKnown } from "../../secrets/mask.ts";
-import { IMAGE_TOKENS, type Question } from "../../steps/context.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Core } from "../core.ts";
 import { durableModel } from "../durable.ts";
 import { FairGate } from "../gate.ts";
 import { BudgetSpent, type Reservation } from "../store/ledger.ts";
+import { reworded } from "../veiling.ts";
 import { outwait } from "./outage.ts";
 
 export interface ModelOptions {
@@ -18,6 +20,10 @@ export interface ModelOptions {
   concurrency: number;
   maxOutputTokens: number;
   temperature?: number;
+  /** The setting, for a model of this name. */
+  tools(model: string): ToolForm | "auto";
+  turnCalls: number;
+  embedder: Embedder | undefined;
 }
 
 /** Whom a call is for. */
@@ -28,8 +34,10 @@ export interface Caller {
   notice(text: string): void;
 }
 
-/** What a chat template adds around the two messages. */
-const FRAMING_TOKENS = 32;
+/** About what a call's results and the next reply add to a turn. */
+const GROWTH_TOKENS = 4_000;
+/** A smaller window has no room for what tools bring. */
+const SMALLEST_WINDOW_FOR_TOOLS = 8_192;
 const HOLD_PATIENCE_MS = 120_000;
 const NO_USAGE: Usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0, estimated: true };
 
@@ -38,6 +46,8 @@ export class Meter {
   private readonly core: Core;
   readonly options: ModelOptions;
   private readonly gate: FairGate;
+  /** The models whose server has rejected function calling. */
+  private readonly withoutTools = new Set<string>();
   private hasAnswered = false;
 
   constructor(core: Core, options: ModelOptions) {
@@ -46,7 +56,15 @@ export class Meter {
     this.gate = new FairGate(options.concurrency);
   }
 
-  ask(caller: Caller, question: Question, signal: AbortSignal): Promise<Completion> {
+  formFor(persona: Persona): ToolForm {
+    const model = this.options.names[persona];
+    const setting = this.options.tools(model);
+    if (setting !== "auto") return setting;
+    if (this.core.window.tokens < SMALLEST_WINDOW_FOR_TOOLS) return "off";
+    return this.withoutTools.has(model) ? "text" : "native";
+  }
+
+  ask(caller: Caller, question: Question, signal: AbortSignal): Promise<MeteredReply> {
     const inTurn = () => this.inTurn(caller, question, signal);
     const { head, tell } = caller;
     return head.loop
@@ -54,7 +72,7 @@ export class Meter {
       : inTurn();
   }
 
-  private inTurn(caller: Caller, question: Question, signal: AbortSignal): Promise<Completion> {
+  private inTurn(caller: Caller, question: Question, signal: AbortSignal): Promise<MeteredReply> {
     const onWait = () => caller.tell("Waiting for the model, which is busy with other projects");
     return this.gate.run(caller.head.actor.id, signal, onWait, async () => {
       try {
@@ -66,40 +84,75 @@ export class Meter {
     });
   }
 
-  private async call({ head, notice }: Caller, question: Question, signal: AbortSignal): Promise<Completion> {
-    const { persona, images = [], onText } = question;
-    const { names, temperature } = this.options;
-    const system = maskKnown(question.system, this.core.secrets);
-    const user = maskKnown(question.user, this.core.secrets);
-    const promptTokens = estimateTokens(system + user) + images.length * IMAGE_TOKENS + FRAMING_TOKENS;
-    const reservation = await this.reserve(head, promptTokens, signal);
-    const maxTokens = reservation.outputTokens;
+  private async call(caller: Caller, given: Question, signal: AbortSignal): Promise<MeteredReply> {
+    const { names, temperature, maxOutputTokens, model: server } = this.options;
+    const { persona, ...question } = reworded(given, (text) => maskKnown(text, this.core.secrets));
+    const model = names[persona];
+    const prompt = estimatePrompt(question) + 2 * MESSAGE_TOKENS;
+    const output = Math.min(maxOutputTokens, this.core.window.tokens - prompt);
+    if (output <= 0) throw new ModelError("window", "The model's window is full.", NO_USAGE);
+    const { value, left, charged } = await this.paid(
+      caller,
+      { persona, model, prompt, output },
+      signal,
+      async (maxTokens) => {
+        const completion = await server
+          .complete({ ...question, model, maxTokens, temperature, signal })
+          .catch((error) => {
+            if (error instanceof ModelError && error.fault === "tools") this.withoutTools.add(model);
+            throw error;
+          });
+        this.hasAnswered = true;
+        if (completion.warning) caller.notice(completion.warning);
+        return completion;
+      },
+    );
+    return { ...value, affords: Math.floor((left - prompt - GROWTH_TOKENS) / (charged + GROWTH_TOKENS / 4)) + 1 };
+  }
 
+  async embed(
+    caller: Caller,
+    persona: Persona,
+    embedder: Embedder,
+    given: string[],
+    signal: AbortSignal,
+  ): Promise<number[][]> {
+    const texts = given.map((text) => maskKnown(text, this.core.secrets));
+    const prompt = estimateTokens(texts.join("")) + 2 * texts.length;
+    const { value } = await this.paid(
+      caller,
+      { persona, model: embedder.name, prompt, output: 0 },
+      signal,
+      async () => {
+        const { vectors, tokens } = await embedder.embed(texts, signal);
+        return { vectors, stopped: false, usage: { ...NO_USAGE, promptTokens: tokens ?? prompt, estimated: !tokens } };
+      },
+    );
+    return value.vectors;
+  }
+
+  /** Reserves a call in full, makes it, and books what it really cost. */
+  private async paid<T extends Pick<Completion, "usage" | "stopped">>(
+    { head, notice }: Caller,
+    { persona, model, prompt, output }: { persona: Persona; model: string; prompt: number; output: number },
+    signal: AbortSignal,
+    make: (maxTokens: number) => Promise<T>,
+  ) {
+    const reservation = await this.reserve(head, prompt, output, signal);
     const at = Date.now();
-    let [usage, ending] = [NO_USAGE, "failed"];
-    try {
-      const request = { model: names[persona], system, user, images, maxTokens, temperature, signal, onText };
-      const completion = await this.options.model.complete(request);
-      [usage, ending] = [completion.usage, completion.stopped ? "stopped" : "complete"];
-      this.hasAnswered = true;
-      if (completion.warning) notice(completion.warning);
-      return completion;
-    } catch (error) {
-      if (error instanceof ModelError) [usage, ending] = [error.usage, error.fault];
-      throw (ending === "length" && reservation.shortage) || this.shownIn(head, error);
-    } finally {
-      const call = {
-        at,
-        step: head.counts.steps,
-        persona,
-        model: names[persona],
-        ...usage,
-        ms: Date.now() - at,
-        ending,
-      };
+    const settle = async (usage: Usage, ending: string) => {
+      const call = { at, step: head.counts.steps, persona, model, ...usage, ms: Date.now() - at, ending };
       this.core.measure({ kind: "call", call });
-      for (const warning of await reservation.settle(call)) notice(warning);
-    }
+      const settled = await reservation.settle(call);
+      for (const warning of settled.warnings) notice(warning);
+      return settled;
+    };
+    const value = await make(reservation.outputTokens).catch(async (error) => {
+      const { usage, fault } = error instanceof ModelError ? error : { usage: NO_USAGE, fault: "failed" };
+      await settle(usage, fault);
+      throw (fault === "length" && reservation.shortage) || this.shownIn(head, error);
+    });
+    return { value, ...(await settle(value.usage, value.stopped ? "stopped" : "complete")) };
   }
 
   /** The operator gets the whole error: at the terminal, or else in the log. */
@@ -109,8 +162,7 @@ export class Meter {
     return new ModelError(error.fault, error.forThread, error.usage, error);
   }
 
-  private async reserve(head: Head, promptTokens: number, signal: AbortSignal): Promise<Reservation> {
-    const output = Math.min(this.options.maxOutputTokens, this.core.contextTokens - promptTokens);
+  private async reserve(head: Head, promptTokens: number, output: number, signal: AbortSignal): Promise<Reservation> {
     const giveUpAt = Date.now() + HOLD_PATIENCE_MS;
     for (let { tokenCap } = head; ; ) {
       try {

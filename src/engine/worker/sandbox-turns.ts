@@ -44,6 +44,11 @@ export class SandboxTurns {
         test: (job, signal) => inTurn(signal, () => verifier.test(job, signal)),
         prove: (job, signal) => inTurn(signal, () => verifier.prove(job, signal)),
         run: (job, signal) => inTurn(signal, () => verifier.run(job, signal)),
+        async open(job, signal) {
+          const shell = await inTurn(signal, () => verifier.open(job, signal));
+          if (shell.kind !== "open") return shell;
+          return { ...shell, run: (command, stop) => inTurn(stop, () => shell.run(command, stop)) };
+        },
         relock: (program, signal) => inTurn(signal, () => verifier.relock(program, signal)),
       },
       prepare: (recipe, files, signal) => inTurn(signal, () => tools.prepare(recipe, files, signal)),

@@ -1,7 +1,10 @@
+import type { Agency } from "../../agent/voice.ts";
 import { recordEdit } from "../../personas/edit-form.ts";
-import { currentSlot, type Head } from "../../project/head.ts";
+import { currentSlot, type Head, journalNumber, runningTurn } from "../../project/head.ts";
 import { loopStatus } from "../../project/messages/status.ts";
 import type { StepResult } from "../../project/outcome.ts";
+import { steeringFor } from "../../project/rules/replies.ts";
+import type { Persona } from "../../project/schema.ts";
 import type { Step } from "../../project/step.ts";
 import { STEPS } from "../../project/step.ts";
 import type { StepContext } from "../../steps/context.ts";
@@ -9,10 +12,12 @@ import { closeFence } from "../../text/fences.ts";
 import { paragraphs } from "../../text/markdown.ts";
 import { archiveOf } from "../archive.ts";
 import type { Core } from "../core.ts";
+import { openJournal } from "../store/journals.ts";
 import { keys } from "../store/keys.ts";
 import { veiled, veiledQuestion, veilOf } from "../veiling.ts";
 import type { Meter } from "./meter.ts";
 import type { SandboxTurns } from "./sandbox-turns.ts";
+import { likenessIn } from "./vectors.ts";
 
 /** Gives one step its context. Whatever the step wants kept beside its outcome is gathered in `extras`. */
 export async function stepContext(
@@ -41,16 +46,54 @@ export async function stepContext(
   const contents = projects.contents(head.id);
   const { env } = tools.repositories.find(({ name }) => name === head.repository?.name) ?? {};
   const veil = await veilOf(contents, head, { env, more: step.kind === "run" ? [step.files] : [] });
+  if (STEPS[step.kind].by !== "bot") await core.window.learn();
+  const lessReply = (tokens: number) => tokens - Math.min(meter.options.maxOutputTokens, Math.floor(tokens / 4));
+  const { embedder } = meter.options;
+  const turnsTaken = new Map<Persona, number>();
+  const agency: Agency = {
+    formFor: (persona) => meter.formFor(persona),
+    seesPictures: tools.seesPictures,
+    mostCalls: meter.options.turnCalls,
+    heard: [],
+    journal(persona) {
+      const ordinal = turnsTaken.get(persona) ?? 0;
+      turnsTaken.set(persona, ordinal + 1);
+      const number = journalNumber(head, step);
+      const isResumed = number !== head.counts.steps || runningTurn(head)?.claims !== 1;
+      return openJournal(projects.records, { project: head.id, persona, ordinal, step: number }, isResumed, signal);
+    },
+    async waiting(persona) {
+      const latest = persona === STEPS[step.kind].by ? await projects.head(head.id) : undefined;
+      return latest ? steeringFor(latest, step).map(({ text, author }) => ({ text, author })) : [];
+    },
+  };
+  extras.heard = agency.heard;
   return {
     ...tools,
+    agency,
+    likeness:
+      embedder &&
+      ((persona) =>
+        likenessIn(core, head.id, {
+          model: embedder.name,
+          embed: (texts) =>
+            meter.embed(
+              caller,
+              persona,
+              embedder,
+              texts.map((text) => veil.hide(text)),
+              signal,
+            ),
+        })),
     verifier: veiled(tools.verifier, veil),
     veil,
     head,
     signal,
     show,
     notice,
-    promptTokens: core.contextTokens - Math.min(meter.options.maxOutputTokens, Math.floor(core.contextTokens / 4)),
-    contextTokens: core.contextTokens,
+    contextTokens: core.window.tokens,
+    promptTokens: lessReply(core.window.tokens),
+    openingTokens: lessReply(Math.min(core.window.tokens, core.window.opening)),
     contents,
     archive: () => archiveOf(projects, head),
     ask: (question) => meter.ask(caller, veiledQuestion(question, veil), question.signal ?? signal),

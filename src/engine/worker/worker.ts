@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { BadReply, OutOfTokens } from "../../agent/voice.ts";
 import { isOperator } from "../../chat/platform.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import { ModelError } from "../../model/model.ts";
@@ -9,7 +10,7 @@ import { decide } from "../../project/rules/decide.ts";
 import type { Step } from "../../project/step.ts";
 import { STEPS } from "../../project/step.ts";
 import { retry } from "../../retry.ts";
-import { BadReply, type RunStep, type Tools } from "../../steps/context.ts";
+import type { RunStep, Tools } from "../../steps/context.ts";
 import { type Core, commit } from "../core.ts";
 import { keys } from "../store/keys.ts";
 import { Meter, type ModelOptions } from "./meter.ts";
@@ -153,7 +154,10 @@ export class Worker {
     const badReply =
       error instanceof BadReply ||
       (error instanceof ModelError && ["length", "empty", "refused"].includes(error.fault));
-    if (error instanceof Refusal) return { kind: "failed", reason: error.message, badReply };
+    const canGoOn =
+      error instanceof OutOfTokens ||
+      (error instanceof ModelError && ["unreachable", "interrupted", "setup"].includes(error.fault));
+    if (error instanceof Refusal) return { kind: "failed", reason: error.message, badReply, canGoOn };
     if (!signal.aborted) this.core.log.error({ project: head.id, err: error }, "A step failed unexpectedly");
     // It may name a host or a path of the operator's.
     const cause = isOperator(head.thread) ? `: ${messageOf(error)}` : "";

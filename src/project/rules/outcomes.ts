@@ -1,16 +1,18 @@
 import { count, lines, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
-import { currentReview, roundOf } from "../head.ts";
+import { currentReview, journalNumber, roundOf } from "../head.ts";
 import { revealFailing } from "../held.ts";
 import { LOOPS } from "../loops/loops.ts";
 import { reviewMessage } from "../messages/verdict.ts";
 import { packagesMessage, planFile, versionMessage } from "../messages/work.ts";
 import { listNotes } from "../notes.ts";
 import type { Outcome, OutcomeOf, StepResult } from "../outcome.ts";
+import { isSaidAlike } from "../schema.ts";
 import type { Step } from "../step.ts";
-import { repliesTo, STEPS, wordsOf } from "../step.ts";
+import { isSpokenTo, repliesTo, STEPS, wordsOf } from "../step.ts";
 import { overlay } from "../tree.ts";
 import type { Change } from "./change.ts";
+import { steeringFor } from "./replies.ts";
 import { callForRulings, onRuled } from "./rulings.ts";
 import { excuseUnrelated, lockTests, onAmended, onTested } from "./testing.ts";
 import { endLoop, halt, takeStep } from "./turn.ts";
@@ -110,7 +112,7 @@ const HANDLERS: Handlers = {
     head.evidence = evidence ?? head.evidence;
     // Other words for the same findings are no change.
     const last = currentReview(head);
-    if (review.findings !== last?.findings || review.verdict !== last.verdict) {
+    if (!last || review.findings !== last.findings || review.verdict !== last.verdict) {
       change.keepNotes(step);
       head.unseen.feedback.push(...repliesTo(step).map(({ text }) => text));
     }
@@ -138,11 +140,13 @@ const HANDLERS: Handlers = {
 };
 
 /** Takes a finished step off the turn, and applies what came of it. */
-export function onResult(change: Change, { outcome, notices, tests }: StepResult): void {
+export function onResult(change: Change, result: StepResult): void {
   const { head } = change;
   const { loop } = head;
-  const step = takeStep(change);
-  if (!step) return;
+  const { outcome, notices, tests } = result;
+  const taken = takeStep(change);
+  if (!taken) return;
+  const step = asItWent(head, taken, result);
   change.offering = true;
   if (SHOWN_LAST_RUN.includes(step.kind) && outcome.kind !== "failed") head.lastRun = undefined;
   change.slot = loop ? undefined : head.counts.steps;
@@ -154,6 +158,20 @@ export function onResult(change: Change, { outcome, notices, tests }: StepResult
   }
   if (tests && head.verdict?.is !== "BLOCKED") lockTests(change, tests);
   for (const notice of notices) change.say(notice);
+}
+
+/** A step that broke off knows where its journal is. One that ended has also answered what it heard on the way. */
+function asItWent(head: Head, step: Step, { outcome, heard = [] }: StepResult): Step {
+  if (!isSpokenTo(step)) return step;
+  if (outcome.kind === "needsApproval" || outcome.kind === "failed") {
+    const goesOn = outcome.kind === "needsApproval" || outcome.canGoOn;
+    return { ...step, begunAs: goesOn ? journalNumber(head, step) : undefined };
+  }
+  const answered = steeringFor(head, step).filter((reply) => heard.some((said) => isSaidAlike(said, reply)));
+  head.waiting = head.waiting.filter((reply) => !answered.includes(reply));
+  const wishes = answered.filter((reply) => heard.some((said) => isSaidAlike(said, reply) && !said.isAside));
+  if (wishes.length === 0 || outcome.kind === "answered") return step;
+  return { ...step, replies: [...repliesTo(step), ...wishes.map(({ text, author }) => ({ text, author }))] };
 }
 
 function onFailed(change: Change, failure: OutcomeOf<"failed">, step: Step): void {

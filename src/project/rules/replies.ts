@@ -5,7 +5,7 @@ import { code } from "../../text/markdown.ts";
 import { currentEvidence, type Head, type Reply, runningStep } from "../head.ts";
 import type { Member, Persona, Phase } from "../schema.ts";
 import { isApprovalPhrase } from "../speech.ts";
-import type { Step } from "../step.ts";
+import { isSpokenTo, STEPS, type Step } from "../step.ts";
 import { advance } from "./advance.ts";
 import type { Change } from "./change.ts";
 import { setAside } from "./turn.ts";
@@ -41,8 +41,7 @@ export function onReply(change: Change, { to, text, files }: Reply, author: Memb
     throw new Refusal("Too much is waiting for the next turn already. Send that again once this turn has ended.");
   }
   head.waiting.push({ to, text, files, author: author.name });
-  if (step)
-    change.say(head.loop ? "Noted. That steers the next step." : "Noted. That gets its answer after this turn.");
+  if (step) change.say("Noted. That steers the next step.");
   setAside(head);
 }
 
@@ -65,13 +64,22 @@ function obstacleTo(persona: Persona | undefined, head: Head): string | undefine
   return "There is no version yet. `!next` starts the Coder.";
 }
 
+function addresseeOf(head: Head, { to }: Reply): Persona {
+  if (to && !obstacleTo(to, head)) return to;
+  return head.loop && head.phase === "reviewing" ? "coder" : PERSONA_OF_PHASE[head.phase];
+}
+
+/** The waiting replies that a step's persona can take in mid-turn. Files need a turn of their own, and so does `evolve`. */
+export function steeringFor(head: Head, step: Step): Head["waiting"] {
+  if (!isSpokenTo(step) || head.loop?.kind === "evolve") return [];
+  const isForIt = (reply: Reply) => (reply.to ?? addresseeOf(head, reply)) === STEPS[step.kind].by;
+  return head.waiting.filter((reply) => reply.files.length === 0 && isForIt(reply));
+}
+
 /** Answers, in one turn, all the waiting replies that are for the same persona as the first. */
 export function answerWaiting(change: Change): void {
   const { head } = change;
-  const addressee = (reply: Reply) => {
-    if (reply.to && !obstacleTo(reply.to, head)) return reply.to;
-    return head.loop && head.phase === "reviewing" ? "coder" : PERSONA_OF_PHASE[head.phase];
-  };
+  const addressee = (reply: Reply) => addresseeOf(head, reply);
   const [first] = head.waiting;
   if (!first) return;
   const persona = addressee(first);

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from _collections_abc import Iterator
+from _collections_abc import Iterable, Iterator
 
 from layout import Layout, contents
 from wire import send
@@ -42,11 +42,13 @@ class Outputs:
             elif path not in given:
                 self.skip(path, b"link" if stat.S_ISLNK(found.st_mode) else b"special")
 
-    def bring(self, kind: str, root: bytes, given: Layout, changes_only: bool = False) -> None:
-        for path, found in still_there(root, given) if changes_only else self.walk(root, given):
+    def changed(self, root: bytes, given: Layout, changes_only: bool = False) -> Found:
+        found = still_there(root, given) if changes_only else self.walk(root, given)
+        return (each for each in found if not given.is_as_given(*each))
+
+    def bring(self, kind: str, root: bytes, files: Iterable[tuple[bytes, os.stat_result]]) -> None:
+        for path, found in files:
             full, size = root + b"/" + path, found.st_size
-            if given.is_as_given(path, found):
-                continue
             if size > self.file_bytes:
                 self.skip(path, b"large")
             elif size > self.bytes_left or self.files_left == 0:

@@ -82,6 +82,7 @@ class Run:
         self.printed += len(data)
         if not data:
             del self.streams[fd]
+            os.close(fd)
         elif room > 0:
             send(self.streams[fd], data=data[:room])
 
@@ -138,3 +139,5 @@ class Run:
         self.reap(0)
         while self.printed <= self.limits["output"] and (ready := select.select(list(self.streams), [], [], 0)[0]):
             self.relay(ready[0])
+        for fd in [*self.streams, self.child_ended, signal.set_wakeup_fd(-1)]:
+            os.close(fd)

@@ -1,4 +1,5 @@
 """The first process of a sandbox: takes a job from the bot, runs it within its limits, and sends back the results.
+The first line says whether it is `one` job, or `many` in the same folder.
 
 Standard input stays open for as long as the bot wants the job. When it closes, because of a cancellation or the
 bot's death, everything ends. Every run pays for the imports here, so they are few.
@@ -7,6 +8,7 @@ bot's death, everything ends. Every run pays for the imports here, so they are f
 import _signal as signal
 import os
 import sys
+from _collections_abc import Callable
 
 from layout import Layout
 from outputs import Outputs
@@ -27,11 +29,9 @@ def shield() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def take_job() -> tuple[list[bytes], dict[bytes, bytes], dict[str, int], Layout]:
-    command, limits, layout, omit = [], {}, Layout(), set()
+def take_job(layout: Layout) -> tuple[list[bytes], dict[bytes, bytes], dict[str, int]]:
+    command, limits, omit = [], {}, set()
     env = {b"PATH": os.environb[b"PATH"], b"HOME": HOME, b"OUT": OUT, b"PWD": WORK, b"LANG": b"C.UTF-8"}
-    for folder in (WORK, OUT, HOME):
-        os.makedirs(folder)
     for kind, name, data in receive():
         if kind == "argument":
             command.append(data)
@@ -40,7 +40,7 @@ def take_job() -> tuple[list[bytes], dict[bytes, bytes], dict[str, int], Layout]
         elif kind == "limit":
             limits[name.decode()] = int(data)
         elif kind == "stdin":
-            with open(STDIN, "wb") as file:
+            with open(STDIN, "xb") as file:
                 file.write(data)
         elif kind == "omit":
             omit.add(name)
@@ -50,11 +50,12 @@ def take_job() -> tuple[list[bytes], dict[bytes, bytes], dict[str, int], Layout]
         else:
             layout.add(name, data, kind)
     layout.finish()
-    return command, env, limits, layout
+    return command, env, limits
 
 
-def supervise() -> None:
-    command, env, limits, layout = take_job()
+def perform(
+    command: list[bytes], env: dict[bytes, bytes], limits: dict[str, int], bring: Callable[[Outputs], None]
+) -> None:
     run = Run(command, env, limits)
     try:
         limit = run.watch()
@@ -64,13 +65,42 @@ def supervise() -> None:
         send("exceeded", limit.encode())
     send("elapsed", b"%d" % run.elapsed_ms)
     send("quiet", b"%d" % run.quiet_ms)
-    outputs = Outputs(limits)
-    outputs.bring("out", OUT, Layout())
-    outputs.bring("written", WORK, layout, bool(limits["changesOnly"]))
+    bring(Outputs(limits))
     assert run.status is not None  # `end` has waited for the command.
     code = os.waitstatus_to_exitcode(run.status)
     send("exit", b"%d" % (code if code >= 0 else 128 - code))
+    send("done")
     sys.stdout.buffer.flush()
+
+
+def run_once() -> None:
+    layout = Layout()
+    command, env, limits = take_job(layout)
+
+    def bring(outputs: Outputs) -> None:
+        outputs.bring("out", OUT, outputs.changed(OUT, Layout()))
+        outputs.bring("written", WORK, outputs.changed(WORK, layout, bool(limits["changesOnly"])))
+
+    perform(command, env, limits, bring)
+
+
+def run_many() -> None:
+    from lasting import LastingLayout, clear
+
+    layout, given_bytes = LastingLayout(), None
+    while True:
+        clear(STDIN)
+        command, env, limits = take_job(layout)
+        if given_bytes is None:
+            given_bytes = disk_used() if ISOLATED else 0
+        limits["disk"] += given_bytes
+        perform(command, env, limits, layout.report)
+
+
+def supervise() -> None:
+    for folder in (WORK, OUT, HOME):
+        os.makedirs(folder)
+    (run_many if sys.stdin.buffer.readline() == b"many\n" else run_once)()
 
 
 if ISOLATED:

@@ -1,3 +1,4 @@
+import { createRequire } from "node:module";
 import { extname, shellWord, stemOf } from "../../files/paths.ts";
 import type { Language } from "../language.ts";
 import { placeForTests, styleGuide } from "./new-test.ts";
@@ -5,6 +6,11 @@ import { otherTests } from "./other-tests.ts";
 import { TEST_FILE } from "./packages/projects.ts";
 
 const isTypeScript = (path: string) => extname(path).includes("ts");
+
+const botPackages = () =>
+  createRequire(import.meta.url)
+    .resolve("sucrase/package.json")
+    .replace(/.sucrase.package\.json$/, "");
 
 export const javascript: Language = {
   name: "JavaScript and TypeScript",
@@ -29,6 +35,7 @@ export const javascript: Language = {
     start: 'sh "$RUNNER/node/harness/start.sh" "$@"',
   },
   prepare: async (...args) => (await import("./prepare.ts")).prepareNode(...args),
+  lendToShell: ({ env }) => (env.TYPESCRIPT === "stripped" ? { STRIPPER: botPackages() } : undefined),
   crashes: {
     any: /^Node\.js v\d|^ {4}at .{0,300}:\d+:\d+/m,
     lacking: /\bENO(ENT|TTY)\b|\b(stdout|stdin|stderr)\.\w+ is not a function/,

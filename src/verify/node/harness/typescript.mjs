@@ -1,5 +1,5 @@
 // Lets Node find TypeScript files and load them as JavaScript. A new project's arrive with their types stripped,
-// and a repository that has no loader gets its own compiler.
+// except in a shell, and a repository that has no loader gets its own compiler.
 import { readFileSync } from "node:fs";
 import Module, { createRequire, register } from "node:module";
 import { fileURLToPath } from "node:url";
@@ -11,8 +11,29 @@ const spellings = (name) => [
   ...[".ts", ".tsx", ".js", "/index.ts"].map((end) => name + end),
 ];
 
+/** The bot's packages are in sight only while this one loads. */
+function loadStripper() {
+  const own = process.env.NODE_PATH ?? "";
+  const lookIn = (folder) => {
+    process.env.NODE_PATH = folder;
+    Module._initPaths();
+  };
+  lookIn(process.env.STRIPPER);
+  const stripper = createRequire(import.meta.url)(`${process.env.STRIPPER}/sucrase`);
+  lookIn(own);
+  return stripper;
+}
+
+function stripped(source, path, module) {
+  const { transform } = loadStripper();
+  const isCommonJs = module === "commonjs" || /\brequire(\(|\.main)|\bmodule\.exports\b/.test(source);
+  const transforms = ["typescript", ...(path.endsWith("x") ? ["jsx"] : []), ...(isCommonJs ? ["imports"] : [])];
+  return transform(source, { transforms, disableESTransforms: true, jsxRuntime: "automatic", production: true }).code;
+}
+
 function javaScriptOf(path, module) {
   const source = readFileSync(path, "utf8");
+  if (process.env.STRIPPER) return stripped(source, path, module);
   if (process.env.TYPESCRIPT !== "own") return source;
   const compilerOptions = { module, target: "es2022", jsx: "react-jsx", esModuleInterop: true };
   return createRequire(path)("typescript").transpileModule(source, { fileName: path, compilerOptions }).outputText;

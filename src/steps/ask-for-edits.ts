@@ -1,0 +1,79 @@
+import type { PersonaTurn } from "../agent/turn.ts";
+import { BadReply } from "../agent/voice.ts";
+import { SPEAKER_NAMES } from "../chat/platform.ts";
+import { Texts } from "../context/texts.ts";
+import { type Applied, type ApplyOptions, applyReply } from "../edits/apply.ts";
+import { watchReply } from "../edits/watch.ts";
+import { Refusal } from "../errors.ts";
+import type { TextFiles } from "../files/files.ts";
+import { isEndless, watchRepetition } from "../model/repetition.ts";
+import type { EditForm } from "../personas/edit-form.ts";
+import { answerIn } from "../personas/form.ts";
+import { standInsIn } from "../secrets/veil.ts";
+import { count, lines, some } from "../text/markdown.ts";
+
+export interface EditRequest {
+  prompt: { system: string; user: string };
+  form: EditForm;
+  /** What a reply is applied to, below the changes that the tools have made. */
+  files: TextFiles;
+  options: ApplyOptions;
+}
+
+/** Has a persona work until it replies with no call, and works out what that reply does to the files. */
+export async function askForEdits(
+  { voice, persona, talk, folder }: PersonaTurn,
+  { prompt, form, files, options }: EditRequest,
+): Promise<{ applied: Applied; isAnswer: boolean }> {
+  // After work with tools, a block that names no file is likelier a quotation than an edit.
+  const now = (): [TextFiles, ApplyOptions] =>
+    folder?.changes.size
+      ? [folder.over(Texts.of(files)), { ...options, defaultPath: undefined, nameUnnamed: undefined }]
+      : [files, options];
+  const apply = async (text: string) => {
+    const [current, given] = now();
+    const isShown = (word: string) => prompt.user.includes(word) || !!folder?.isStandIn(word);
+    return withTrueStandIns(await applyReply(text, current, given), current, isShown);
+  };
+  let cutShort: Applied | undefined;
+
+  const { text, stopped } = await talk.ask(prompt, {
+    watch() {
+      const [watch, rambles] = [watchReply(...now()), watchRepetition()];
+      return (soFar) => {
+        const { prose, writing, doomed } = watch(soFar);
+        voice.show(prose.trim(), writing && `writing ${writing.path}, ${count(writing.lines, "line")}`);
+        cutShort = doomed ? { kind: "refused", prose, reason: doomed } : undefined;
+        // Between files, the same few words may well introduce each.
+        return cutShort || isEndless(soFar) || (!soFar.includes("```") && rambles(prose)) ? "stop" : undefined;
+      };
+    },
+    async lay(edits) {
+      const applied = await apply(edits);
+      if (applied.kind === "refused") throw new Refusal(applied.reason);
+      if (applied.kind === "answer") return undefined;
+      folder?.lay(applied.changes);
+      return lines(
+        applied.changes.size > 0 && `[Changed in the version: ${some([...applied.changes.keys()], 10)}.]`,
+        applied.forbidden.length > 0 && `[You cannot change ${some(applied.forbidden)}.]`,
+      );
+    },
+  });
+  if (stopped && !cutShort)
+    throw new BadReply(`The ${SPEAKER_NAMES[persona]} began to repeat itself without end, and was cut off.`);
+  const applied = (stopped && cutShort) || (await apply(text));
+  if (form === "edits" && applied.kind !== "answer") await voice.editRecord.add(applied.kind === "refused");
+  return { applied, isAnswer: answerIn(text) !== undefined };
+}
+
+/** One that the model misspelt would stay in the file, in place of the secret. */
+function withTrueStandIns(applied: Applied, files: TextFiles, isShown: (word: string) => boolean): Applied {
+  if (applied.kind !== "changed") return applied;
+  const there = new Set(standInsIn([...applied.changes.keys()].map((path) => files.get(path)).join("\n")));
+  for (const [path, text] of applied.changes) {
+    const wrong = standInsIn(text ?? "").find((word) => !there.has(word) && !isShown(word));
+    const reason = `${path}: ${wrong} stands for no secret. Copy each such word exactly.`;
+    if (wrong) return { kind: "refused", prose: applied.prose, path, reason };
+  }
+  return applied;
+}
