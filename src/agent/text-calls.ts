@@ -25,8 +25,8 @@ const NAMES = ["bash", "read", "edit", "write"];
 /** What chat templates put around a call. */
 const ENVELOPE = /<\/?\|?tool_call\|?>|\[TOOL_CALLS\]/;
 const OPENS_A_CALL = [
-  /^\s*(<\|?tool_call|\[TOOL_CALLS\]|<function[=_]|<invoke )/m,
-  /^\s*<\w+>\s{0,20}<(path|file_path|command|content|args)>/m,
+  /^ {0,20}(<\|?tool_call|\[TOOL_CALLS\]|<function[=_]|<invoke )/m,
+  /^ {0,20}<\w+>\s{0,20}<(path|file_path|command|content|args)>/m,
   /^[\s[]{0,20}\{\s{0,20}"name": ?"\w+",\s{0,20}"(arguments|parameters)"/m,
 ];
 
