@@ -1,17 +1,17 @@
-import { shorten } from "../text/markdown.ts";
 import { isTestFile } from "../verify/conventions.ts";
 import type { Focus } from "./focus.ts";
 import { highest, type Scores } from "./scores.ts";
 import type { Piece, Source } from "./source.ts";
 
-/** Small embedding models read little more, and these bound what a first prompt costs. */
-const MOST = { pieces: 2_000, pieceChars: 700, queryChars: 700 };
+/** These bound what a first prompt costs. A token is at least a byte, so a text fits the 512 of small models. */
+const MOST = { pieces: 2_000, bytes: 500 };
 const RESULTS = 20;
 /** Scores are by rank, since each model spreads its similarities differently. */
 const RANK_OFFSET = 2;
 
-const gistOf = ({ path, owner = "", text }: Piece) =>
-  shorten(`${path} ${owner}\n${text.slice(0, 3 * MOST.pieceChars).replace(/\s+/g, " ")}`, MOST.pieceChars);
+const startOf = (text: string) =>
+  Buffer.from(text.slice(0, 4 * MOST.bytes).replace(/\s+/g, " ")).toString("utf8", 0, MOST.bytes);
+const gistOf = ({ path, owner = "", text }: Piece) => startOf(`${path} ${owner} ${text}`);
 
 /** Where there are too many, the program's own code comes first. */
 const lateness = ({ path, kind }: Piece) => (kind === "text" ? 2 : Number(isTestFile(path)));
@@ -21,7 +21,7 @@ export async function nearest(sources: Source[], { text, likeness }: Focus): Pro
   if (!likeness || !text.trim()) return new Map();
   const all = sources.flatMap((source) => source.pieces).filter(({ kind }) => kind !== "import");
   const pieces = all.toSorted((a, b) => lateness(a) - lateness(b)).slice(0, MOST.pieces);
-  const near = await likeness(shorten(text, MOST.queryChars), pieces.map(gistOf));
+  const near = await likeness(startOf(text), pieces.map(gistOf));
   const scores: Scores = new Map(near && pieces.map((piece, index) => [piece, near[index] ?? 0]));
   return new Map(highest(scores, RESULTS).map(([piece], rank) => [piece, 1 / (rank + RANK_OFFSET)]));
 }
