@@ -7,3 +7,8 @@ const packageRoot = dirname(createRequire(import.meta.url).resolve("threadsmith/
 export function assetPath(...parts: string[]): string {
   return join(packageRoot, ...parts);
 }
+
+/** The `node_modules` folder that holds this package. */
+export function botPackages(name = "sucrase"): string {
+  return dirname(dirname(createRequire(import.meta.url).resolve(`${name}/package.json`)));
+}

@@ -29,6 +29,16 @@ function oneOf<const Word extends string>(...words: [Word, ...Word[]]) {
     .pipe(z.enum(words, { error: `must be one of ${words.join(", ")}` }));
 }
 
+/** Each preview is a name under this host. */
+const previewUrl = z
+  .string()
+  .transform((typed) => typed.replace("//*.", "//").replace("//127.0.0.1", "//localhost"))
+  .pipe(address.unwrap())
+  .refine(
+    (url) => /^https?:\/\/(?![\d.]+(:|\/|$))[\w.-]+(:\d+)?\/?$/.test(url),
+    "must be a host's name with no path, such as https://preview.example.com",
+  );
+
 const PRICE = /^(.+)=(\d+(?:\.\d+)?)\/(\d+(?:\.\d+)?)(?:\/(\d+(?:\.\d+)?))?$/;
 const prices = list
   .refine(
@@ -63,7 +73,12 @@ export const SettingsSchema = z.object({
   THREADSMITH_REASONING: oneOf("none", "minimal", "low", "medium", "high", "xhigh", "max").optional(),
   THREADSMITH_EMBEDDING_MODEL: text,
   THREADSMITH_TEMPERATURE: z.coerce.number({ error: "must be a number from 0 to 2" }).min(0).max(2).optional(),
-  THREADSMITH_IMAGES: flag.default(false),
+  // `auto` is `true`: a model whose server rejects pictures gets none.
+  THREADSMITH_IMAGES: z
+    .string()
+    .transform((typed) => typed.replace(/^auto$/i, "true"))
+    .pipe(z.stringbool({ error: "must be auto, true or false" }))
+    .default(true),
   THREADSMITH_MODEL_CONCURRENCY: whole(1).default(16),
   THREADSMITH_PRICES: prices,
 
@@ -112,6 +127,8 @@ export const SettingsSchema = z.object({
   THREADSMITH_REPOSITORIES: text,
   THREADSMITH_DASHBOARD_PORT: whole(0, 65_535).optional(),
   THREADSMITH_DASHBOARD_TOKEN: z.string().min(16, "must have at least 16 characters").optional(),
+  THREADSMITH_PREVIEW_PORT: whole(0, 65_535).optional(),
+  THREADSMITH_PREVIEW_URL: previewUrl.optional(),
   THREADSMITH_LOG_LEVEL: oneOf("debug", "info", "warn", "error", "silent").optional(),
 });
 export type Settings = z.infer<typeof SettingsSchema>;
@@ -120,6 +137,11 @@ export type Settings = z.infer<typeof SettingsSchema>;
 export function readSettings(environment: Record<string, string | undefined>): Settings {
   const given = Object.entries(environment).flatMap(([name, value]) => (value?.trim() ? [[name, value.trim()]] : []));
   const parsed = SettingsSchema.safeParse(Object.fromEntries(given));
+  if (parsed.data?.THREADSMITH_PREVIEW_URL && !parsed.data.THREADSMITH_PREVIEW_PORT) {
+    throw new SetupError(
+      "THREADSMITH_PREVIEW_URL needs THREADSMITH_PREVIEW_PORT, the port that your proxy or tunnel offers there.",
+    );
+  }
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])} ${message}.`);
   throw new SetupError(

@@ -10,6 +10,7 @@ import { zip } from "../../src/transfer/zip.ts";
 import { act, type Controls, type PageOrder, startFromPage } from "./controls.ts";
 import { diffView } from "./diffs.ts";
 import { changes } from "./events.ts";
+import { OPERATOR } from "./platform.ts";
 import { overview, pictureType, projectView } from "./projects.ts";
 import { HttpRefusal, type Route } from "./server.ts";
 import type { Offer } from "./views.ts";
@@ -41,6 +42,10 @@ export function apiRoutes(controls: Controls): Route[] {
     [/^GET \/api\/projects\/(\w+)\/diffs\/(\d+)$/, ofProject((head, number) => diff(core, head, number).then(json))],
     [/^GET \/api\/projects\/(\w+)\/zips\/(\d+)$/, ofProject((head, number) => zipOf(core, head, number))],
     [/^GET \/api\/projects\/(\w+)\/outputs\/(\w+)$/, ofProject((head, hash) => output(core, head, hash))],
+    [
+      /^POST \/api\/projects\/(\w+)\/preview$/,
+      ofProject((head) => core.previews.open(head, OPERATOR.id, true).then(json)),
+    ],
     [/^POST \/api\/projects\/(\w+)\/(\w+)$/, ofProject((head, name) => act(controls, head, name).then(() => json({})))],
   ];
 }

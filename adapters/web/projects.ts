@@ -4,6 +4,7 @@ import { keys } from "../../src/engine/store/keys.ts";
 import { type Head, runningStep } from "../../src/project/head.ts";
 import type { PastVersion } from "../../src/project/history.ts";
 import { Persona, StoredThread } from "../../src/project/schema.ts";
+import { hasPage } from "../../src/project/standing.ts";
 import { STEPS } from "../../src/project/step.ts";
 import type { Call } from "../../src/project/trace.ts";
 import type { Overview, PageAction, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
@@ -42,6 +43,7 @@ export async function projectView({ projects, ledger }: Core, head: Head): Promi
     creator: head.creator.name,
     status: statusOf(head),
     actions: actionsOf(head),
+    hasPage: hasPage(head),
     spending: Persona.options.map((persona) => spendingOf(persona, calls)),
     timeline: [...plans, ...history.versions.map(versionView)].sort((a, b) => a.at - b.at).reverse(),
   };

@@ -72,6 +72,7 @@ export interface ProjectView extends ProjectRow {
   /** What is under way, or why nothing is. */
   status?: string;
   actions: PageAction[];
+  hasPage: boolean;
   spending: Spending[];
   /** Newest first. */
   timeline: (PlanView | VersionView)[];

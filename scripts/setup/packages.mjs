@@ -29,6 +29,7 @@ export const RUN_PACKAGES = {
   "python3-pygame": pythonModule("pygame"),
   "python3-tk": debianPackage("python3-tk"),
   xvfb: program("Xvfb"),
+  xdotool: program("xdotool"),
   "x11-apps": program("xwd"),
   "x11-xkb-utils": program("xkbcomp"),
   "xkb-data": file("/usr/share/X11/xkb"),

@@ -13,6 +13,7 @@ import { aftermathOf, type Before, explainForbidden, type Forbidden, ignoredIn }
 import { type Changes, type Ground, Mirror } from "./mirror.ts";
 
 export const RUN_TESTS = "run-tests";
+const PLAY = /^play(?: (["']?)(.*)\1)?$/s;
 const INSIDE = /^\/job\/work\//;
 const CHECKED_FILES = 20;
 
@@ -22,6 +23,7 @@ interface Ran {
   remarks: string[];
   /** A few words for the thread. */
   gist: string | undefined;
+  picture?: Uint8Array;
 }
 
 /** A turn's working folder. Its changes are held here, as a model sees them, and mirrored to the sandbox for commands. */
@@ -97,6 +99,11 @@ export class Folder {
     if (command.trim() === RUN_TESTS) {
       const { report, gist } = await this.#ground.test(this.changes);
       return { output: report, remarks: arrival, gist };
+    }
+    const steps = PLAY.exec(command.trim());
+    if (steps) {
+      const { report, picture } = await this.#ground.play(this.changes, steps[2] ?? "");
+      return { output: report, remarks: arrival, gist: undefined, picture };
     }
     const result = await this.#mirrored().run(command, this.changes);
     const { kept, forbidden, byProducts } = aftermathOf(command, result, this.#before);

@@ -1,5 +1,6 @@
 import { Refusal } from "../errors.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../model/model.ts";
+import type { Persona } from "../project/schema.ts";
 import { STAND_IN_GUIDE, standInsIn } from "../secrets/veil.ts";
 import { lines, paragraphs } from "../text/markdown.ts";
 import type { Folder } from "./folder.ts";
@@ -26,10 +27,12 @@ export class Kit {
   readonly #voice: Voice;
   readonly #form: ToolForm;
   readonly #folder: Folder | undefined;
+  readonly #persona: Persona;
   #done: string[] = [];
 
-  constructor(voice: Voice, form: ToolForm, folder: Folder | undefined) {
+  constructor(voice: Voice, persona: Persona, form: ToolForm, folder: Folder | undefined) {
     this.#voice = voice;
+    this.#persona = persona;
     this.#form = form;
     this.#folder = form === "off" ? undefined : folder;
     this.specs = folder && form === "native" ? specsOf(folder.canRun) : undefined;
@@ -58,7 +61,7 @@ export class Kit {
     return {
       folder,
       resultTokens: Math.min(RESULT_TOKENS, Math.floor((voice.promptTokens * RESULTS_SHARE) / calls)),
-      seesPictures: voice.agency?.seesPictures ?? false,
+      seesPictures: voice.agency?.seesPictures(this.#persona) ?? false,
       begin: (activity) => voice.show(lines(...this.#done), activity),
       end: (outcome) => {
         this.#done = [...this.#done, `- ${outcome}`].slice(-SHOWN_LINES);

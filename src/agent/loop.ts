@@ -103,7 +103,7 @@ export class Conversation {
         mustAnswer,
         onText,
       };
-      const { usage: _, warning: __, ...reply } = await this.#voice.ask(question);
+      const { usage: _, warning: __, lostPictures: ___, ...reply } = await this.#voice.ask(question);
       const { system, user } = this.#opening;
       return { kind: "reply", told: last ? { user: remark } : { system, user }, heard, mustAnswer, reply };
     });

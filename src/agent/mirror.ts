@@ -22,6 +22,8 @@ export interface Ground {
   open(changes: Changes): Promise<Shell>;
   /** The bot's own run of the tests that this persona may see. It counts for nothing. */
   test(changes: Changes): Promise<{ report: string; gist: string }>;
+  /** As the manager's `play`. The picture is of its end. */
+  play(changes: Changes, steps: string): Promise<{ report: string; picture?: Uint8Array }>;
   signal: AbortSignal;
 }
 

@@ -4,7 +4,7 @@ import { toTextLike } from "../edits/line-ends.ts";
 import { toLines } from "../edits/lines.ts";
 import { Refusal } from "../errors.ts";
 import { formatBytes, MIB } from "../files/limits.ts";
-import { extname } from "../files/paths.ts";
+import { forModel, isPictureName } from "../files/pictures.ts";
 import type { ToolCall, ToolResult, ToolSpec } from "../model/model.ts";
 import { jsonIn } from "../text/json.ts";
 import { code, count, lines, printable, shorten } from "../text/markdown.ts";
@@ -28,7 +28,6 @@ interface Tool {
   use(given: never, bench: Bench): Promise<ToolResult>;
 }
 
-const PICTURES: Record<string, string> = { ".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp" };
 const LARGEST_PICTURE = 2 * MIB;
 const LONGEST_LINE = 2_000;
 
@@ -48,14 +47,14 @@ const TOOLS: Record<string, Tool> = {
   bash: tool(
     `Runs a command at the project's root. \`${RUN_TESTS}\`, as the whole command, runs the tests as the bot will.`,
     z.object({ command: z.string().min(1) }),
-    async ({ command }, { folder, resultTokens, begin, end }) => {
+    async ({ command }, { folder, resultTokens, seesPictures, begin, end }) => {
       begin(`running ${brief(command)}`);
-      const { output: raw, remarks, gist } = await folder.run(command);
+      const { output: raw, remarks, gist, picture } = await folder.run(command);
       const output = printable(raw).trimEnd();
       end(`running ${brief(command)}${gist ? `: ${brief(gist)}` : ""}`);
       const whole = estimateTokens(output) > resultTokens && (await folder.keep(output));
       const text = lines(clip(output, resultTokens), whole && `[All of the output is in ${whole}.]`, ...remarks);
-      return { text: text || "[No output.]" };
+      return { text: text || "[No output.]", picture: picture && seesPictures ? asAddress(picture) : undefined };
     },
   ),
 
@@ -64,8 +63,7 @@ const TOOLS: Record<string, Tool> = {
     z.object({ path: z.string().min(1), offset: lineCount, limit: lineCount }),
     async ({ path, offset, limit }, bench) => {
       bench.end(`reading ${brief(path)}`);
-      const type = PICTURES[extname(path).toLowerCase()];
-      if (type) return pictureAt(path, type, bench);
+      if (isPictureName(path)) return pictureAt(path, bench);
       return { text: excerpt(await bench.folder.read(path), Math.max(1, offset ?? 1), limit || undefined, bench) };
     },
   ),
@@ -116,13 +114,13 @@ export async function useTool({ name, arguments: json }: Omit<ToolCall, "id">, b
   }
 }
 
-async function pictureAt(path: string, type: string, { folder, seesPictures }: Bench): Promise<ToolResult> {
+const asAddress = (png: Uint8Array) => `data:image/png;base64,${Buffer.from(png).toString("base64")}`;
+
+async function pictureAt(path: string, { folder, seesPictures }: Bench): Promise<ToolResult> {
   if (!seesPictures) throw new Refusal("It is a picture, and this model is shown none.");
-  const base64 = await folder.readBase64(path, LARGEST_PICTURE + 1);
-  if (Buffer.byteLength(base64, "base64") > LARGEST_PICTURE)
-    throw new Refusal(`It is over ${formatBytes(LARGEST_PICTURE)}.`);
-  if (!/^(iVBORw0KGgo|\/9j\/|UklGR)/.test(base64)) throw new Refusal("It is no picture, whatever its name.");
-  return { text: "The picture follows.", picture: `data:image/${type};base64,${base64}` };
+  const picture = await forModel(Buffer.from(await folder.readBase64(path, LARGEST_PICTURE), "base64"));
+  if (!picture) throw new Refusal(`It is no picture, or is over ${formatBytes(LARGEST_PICTURE)}.`);
+  return { text: "The picture follows.", picture: asAddress(picture) };
 }
 
 function excerpt(text: string, first: number, limit: number | undefined, { resultTokens }: Bench): string {

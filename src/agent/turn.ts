@@ -1,7 +1,8 @@
 import { ModelError } from "../model/model.ts";
-import { estimatePrompt } from "../model/reply.ts";
+import { estimatePrompt, IMAGE_TOKENS } from "../model/reply.ts";
 import { instructions } from "../personas/instructions.ts";
 import { type Brief, fitPrompt, type Prompt } from "../personas/prompt.ts";
+import { picturesSections } from "../personas/sections.ts";
 import type { Persona } from "../project/schema.ts";
 import { paragraphs } from "../text/markdown.ts";
 import { Folder, RUN_TESTS } from "./folder.ts";
@@ -19,8 +20,8 @@ export interface PersonaTurn {
   folder: Folder | undefined;
   /** Whether the persona can run commands. */
   canRun: boolean;
-  /** Cuts a brief to an opening, with `spare` tokens to spare. Unless it `needsAll`, tools will find the rest. */
-  fit(brief: Brief, options?: { spare?: number; needsAll?: boolean }): Promise<Prompt>;
+  /** Cuts a brief to an opening, with its pictures. Unless it `needsAll`, tools will find the rest. */
+  fit(brief: Brief, options?: { needsAll?: boolean }): Promise<Prompt>;
 }
 
 /** The rest of the window is for what the tools bring. */
@@ -42,13 +43,19 @@ export async function takeTurn<T>(
     const form = formNow();
     const canRun = form !== "off" && !!ground?.canRun;
     const folder = ground && new Folder(ground);
-    const kit = new Kit(voice, form, folder);
-    const fit: PersonaTurn["fit"] = (brief, { spare = 0, needsAll = false } = {}) => {
+    const kit = new Kit(voice, persona, form, folder);
+    const fit: PersonaTurn["fit"] = async ({ pictures = [], ...brief }, { needsAll = false } = {}) => {
       const room = Math.min(voice.openingTokens, canRun ? voice.promptTokens * OPENING_SHARE : voice.promptTokens);
       const specs = estimatePrompt({ system: "", user: "", tools: kit.specs });
       const system = paragraphs(brief.system, canRun && guideTo(form, persona));
       const focus = { text: "", ...brief.focus, likeness: voice.likeness?.(persona) };
-      return fitPrompt({ ...brief, system, focus }, Math.floor(room - spare - specs), { isLean: canRun && !needsAll });
+      const shown = agency?.seesPictures(persona)
+        ? pictures.slice(-Math.floor(room / 3 / IMAGE_TOKENS) || pictures.length)
+        : [];
+      const sections = [...brief.sections, ...picturesSections(pictures, shown)];
+      const tokens = Math.floor(room - specs - shown.length * IMAGE_TOKENS);
+      const prompt = await fitPrompt({ ...brief, system, sections, focus }, tokens, { isLean: canRun && !needsAll });
+      return { ...prompt, images: shown.map(({ png }) => png) };
     };
     try {
       const talk = new Conversation(voice, persona, kit, journal, signal);

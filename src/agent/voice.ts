@@ -27,7 +27,7 @@ export interface MeteredReply extends Completion {
 /** What a turn of many calls needs of the engine. */
 export interface Agency {
   formFor(persona: Persona): ToolForm;
-  seesPictures: boolean;
+  seesPictures(persona: Persona): boolean;
   mostCalls: number;
   /** A new one each time. After an interruption, they come back in the same order. */
   journal(persona: Persona): Promise<Journal>;

@@ -44,7 +44,7 @@ const table = {
     anywhere: true,
     options: [{ name: "name", description: "The project", type: "text", suggest: "project" }],
   },
-  stop: { summary: "Cancel the running turn or loop", usage: "", options: [] },
+  stop: { summary: "Cancel the running turn or loop, and end the preview", usage: "", options: [] },
   done: { summary: "Finish now, whatever the verdict", usage: "", options: [] },
   auto: { summary: "Iterate unattended until the tests and the Reviewer pass it", usage: "", options: [] },
   evolve: {
@@ -57,9 +57,13 @@ const table = {
   },
   run: {
     summary: "Run the current version in the sandbox",
-    usage: "[ARGS] [< FILE] [<<< TEXT]",
+    usage: "[NAME=VALUE]... [ARGS] [< FILE] [<<< TEXT]",
     options: [
-      { name: "args", description: "Arguments; end with < FILE or <<< TEXT for standard input", type: "text" },
+      {
+        name: "args",
+        description: "Variables and arguments; end with < FILE or <<< TEXT for standard input",
+        type: "text",
+      },
       file,
     ],
   },
@@ -71,6 +75,12 @@ const table = {
       file,
     ],
   },
+  play: {
+    summary: "Do some steps in the page or window, and post an animated picture",
+    usage: "[STEPS]",
+    options: [{ name: "steps", description: "Such as: click #start; key Space; wait 2; type #name Ada", type: "text" }],
+  },
+  preview: { summary: "Get a private link to the running app", usage: "", options: [] },
   diff: {
     summary: "Compare two versions, by default the last two",
     usage: "[A] [B]",
@@ -87,7 +97,7 @@ const table = {
     options: [{ name: "version", description: "A version's number, or git", type: "word" }],
   },
   progress: { summary: "Show where the project stands", usage: "", options: [] },
-  trace: { summary: "Show each turn's tokens and time", usage: "", options: [] },
+  trace: { summary: "Show each turn's tokens and time, and attach the latest transcripts", usage: "", options: [] },
   budget: {
     summary: "Show or raise the project's cap on tokens",
     usage: "[TOKENS]",

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Backend, Role } from "../../storage/backend.ts";
 import type { Platform } from "../chat/platform.ts";
 import type { Core } from "../engine/core.ts";
+import { Previews } from "../engine/previews/previews.ts";
 import { type Service, serve } from "../engine/service.ts";
 import { Checkouts, SWEEP_EVERY_MS } from "../engine/store/checkouts.ts";
 import { Ledger } from "../engine/store/ledger.ts";
@@ -68,6 +69,14 @@ export async function openApp(
     projects,
     ledger: new Ledger(records, caps),
     runs: new Runs(records, settings.THREADSMITH_RUNS_PER_HOUR),
+    previews: new Previews({
+      projects,
+      tools,
+      bus: backend.bus,
+      log,
+      port: settings.THREADSMITH_PREVIEW_PORT,
+      url: settings.THREADSMITH_PREVIEW_URL,
+    }),
     queue: backend.queue,
     bus: backend.bus,
     log,
@@ -117,6 +126,7 @@ export async function openApp(
     },
     async close(graceMs = 0) {
       for (const end of endings) await end();
+      await core.previews.close();
       await worker?.stop(graceMs);
       await Promise.allSettled(services.map((service) => service.stop()));
       clearInterval(sweeping);

@@ -74,6 +74,7 @@ export async function openModels(settings: Settings, log: Log): Promise<ModelOpt
     concurrency: settings.THREADSMITH_MODEL_CONCURRENCY,
     maxOutputTokens: settings.THREADSMITH_OUTPUT_TOKENS ?? (isDefault ? DEFAULT_MODEL_TOKENS.reply : 16_000),
     tools: (name) => (tools === "auto" && name === LOCAL ? "off" : tools),
+    takesPictures: (name) => settings.THREADSMITH_IMAGES && name !== LOCAL,
     turnCalls: settings.THREADSMITH_TURN_CALLS,
     embedder: embedding === undefined ? undefined : createEmbedder(embedding, serverOf(settings)),
     temperature: settings.THREADSMITH_TEMPERATURE,

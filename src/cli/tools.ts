@@ -54,7 +54,6 @@ export function createToolbox(settings: Settings, log: Log, warn = log.warn): To
     withTester: settings.THREADSMITH_TESTER,
     plantedFaults: settings.THREADSMITH_PLANTED_FAULTS,
     withReviewer: settings.THREADSMITH_REVIEWER,
-    seesPictures: settings.THREADSMITH_IMAGES,
     async recipe(name) {
       const all = await recipes();
       const recipe = all.get(name);
@@ -84,8 +83,9 @@ function lazyVerifier(settings: Settings, open: Toolbox["sandbox"], cache: Cache
     test: (job, signal) => cache.during(async () => (await verifier()).test(widened(job), signal)),
     prove: (job, signal) => cache.during(async () => (await verifier()).prove(widened(job), signal)),
     run: (job, signal) => cache.during(async () => (await verifier()).run(widened(job), signal)),
-    // Its packages are held for as long as the step that opens it.
+    // These two outlast the call, so whoever makes it holds their packages.
     open: async (job, signal) => (await verifier()).open(widened(job), signal),
+    serve: async (program, signal) => (await verifier()).serve(widened(program), signal),
     relock: (program, signal) => cache.during(async () => (await verifier()).relock(program, signal)),
   };
 }

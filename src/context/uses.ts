@@ -48,7 +48,7 @@ export function findUses(files: Texts, focus: Focus): Uses[] {
 /** The identifiers in a text that are written as only code is, or that are marked as code and rare. */
 function exactNames(files: Texts, text: string): string[] {
   const prose = text.replace(/(?<![\w./-])[\w./-]+\.(?:py|[cm]?[jt]sx?|go|rs|java|md|json|toml)\b/g, "");
-  const marked = identifiersIn((prose.match(/`[^`\n]+`|\b\w+\(/g) ?? []).join(" "));
+  const marked = identifiersIn((prose.match(/`[^`\n]*`|\b\w+\(/g) ?? []).join(" "));
   const isExact = (name: string) => {
     if (/^__|^.{1,2}$/.test(name)) return false;
     if (/_|^\p{Ll}.*\p{Lu}/u.test(name)) return true;

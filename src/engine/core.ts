@@ -6,6 +6,7 @@ import type { Circumstances } from "../project/rules/change.ts";
 import type { Decision } from "../project/rules/decide.ts";
 import type { Call } from "../project/trace.ts";
 import type { Prices } from "../settings.ts";
+import type { Previews } from "./previews/previews.ts";
 import type { Bus, Queue } from "./queue.ts";
 import { keys } from "./store/keys.ts";
 import type { Caps, Ledger } from "./store/ledger.ts";
@@ -24,6 +25,7 @@ export interface Core {
   projects: Projects;
   ledger: Ledger;
   runs: Runs;
+  previews: Previews;
   queue: Queue;
   bus: Bus;
   log: Log;

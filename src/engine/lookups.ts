@@ -1,5 +1,5 @@
 import { transcriptOf } from "../agent/journal.ts";
-import { SPEAKER_NAMES } from "../chat/platform.ts";
+import { isOperator, SPEAKER_NAMES } from "../chat/platform.ts";
 import { Refusal } from "../errors.ts";
 import { toBytes } from "../files/files.ts";
 import { diffFiles, excerptOf, unifiedDiff } from "../project/diff.ts";
@@ -9,10 +9,11 @@ import type { PastVersion } from "../project/history.ts";
 import type { Message } from "../project/message.ts";
 import { zipFile } from "../project/messages/work.ts";
 import { requireVersion } from "../project/rules/turn.ts";
+import type { Member } from "../project/schema.ts";
 import { type TracedTurn, traceOf, traceTable } from "../project/trace.ts";
 import { deliveredFiles, overlay } from "../project/tree.ts";
 import { maskKeys } from "../secrets/mask.ts";
-import { block, paragraphs } from "../text/markdown.ts";
+import { block, code, paragraphs } from "../text/markdown.ts";
 import { archiveOf } from "./archive.ts";
 import type { Core } from "./core.ts";
 import { latestTurns } from "./store/journals.ts";
@@ -73,6 +74,17 @@ export async function showFiles(core: Core, head: Head, options: Options): Promi
   const version = await versionOf(core, head, options.version ?? latest);
   const all = version.number === latest ? deliveredFiles(head) : overlay(version.inputs, version.files, version.tests);
   return { text: `Version ${version.number}, under its true names.`, files: [zipFile(head.name, version.number, all)] };
+}
+
+export async function showPreview({ previews }: Core, head: Head, _: Options, person: Member): Promise<Message> {
+  const { url, ended } = await previews.open(head, person.id, isOperator(head.thread));
+  return {
+    text: paragraphs(
+      `Try it here: ${url}`,
+      "_Whoever has this link can use the app. It follows new versions, and ends on `!stop` or after 30 idle minutes._",
+      ended && `You had too many previews, so that of ${code(ended)} has ended.`,
+    ),
+  };
 }
 
 export async function showTrace(core: Core, head: Head): Promise<Message> {

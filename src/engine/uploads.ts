@@ -2,6 +2,7 @@ import { Refusal } from "../errors.ts";
 import { type Files, type Modes, modesOf, toBytes, toText } from "../files/files.ts";
 import { LazyFiles } from "../files/lazy-files.ts";
 import { formatBytes, LIMITS } from "../files/limits.ts";
+import { isPictureName } from "../files/pictures.ts";
 import { pace } from "../pace.ts";
 import type { FileRef } from "../project/schema.ts";
 import { maskKnown, maskSecrets } from "../secrets/mask.ts";
@@ -19,6 +20,7 @@ export interface Screened {
   files: Files;
   modes: Modes;
   bytes: number;
+  loose?: string[];
   /** What they should be told about it. */
   notices: string[];
 }
@@ -45,7 +47,14 @@ export async function screen(typed: string, upload: Upload, ownKeys: string[]): 
     upload.leftOut.length > 0 && `Left out: ${some(upload.leftOut, 12)}.`,
     upload.remarks.join("\n"),
   ];
-  return { text, files, modes: upload.modes, bytes, notices: notices.filter((notice): notice is string => !!notice) };
+  return {
+    text,
+    files,
+    modes: upload.modes,
+    loose: upload.loose,
+    bytes,
+    notices: notices.filter((notice): notice is string => !!notice),
+  };
 }
 
 async function screenFiles(given: Files, ownKeys: string[]) {
@@ -96,7 +105,7 @@ export async function checkRoom(contents: Contents, present: FileRef[], added: S
 /** Stores the files a few at a time, so that they are never all in memory. */
 export async function storeFiles(
   contents: Contents,
-  { files, modes }: { files: Files; modes?: Modes },
+  { files, modes, loose = [] }: { files: Files; modes?: Modes; loose?: string[] },
 ): Promise<FileRef[]> {
   const refs: FileRef[] = [];
   let batch = new Map<string, Uint8Array>();
@@ -108,5 +117,8 @@ export async function storeFiles(
     refs.push(...(await contents.saveAll(batch, "manager", modes)));
     [batch, size] = [new Map(), 0];
   }
-  return [...refs, ...(await contents.saveAll(batch, "manager", modes))];
+  refs.push(...(await contents.saveAll(batch, "manager", modes)));
+  return refs.map((file) =>
+    isPictureName(file.path) && loose.includes(file.path) ? { ...file, isPicture: true } : file,
+  );
 }

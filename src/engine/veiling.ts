@@ -87,11 +87,18 @@ export function veiled(verifier: Verifier, veil: Veil): Verifier {
   }
   function ran(run: ProgramRun | NotRun): ProgramRun | NotRun {
     if (run.kind !== "ran") return run;
-    return { ...run, stdout: hide(run.stdout), stderr: hide(run.stderr), problem: hide(run.problem) };
+    return {
+      ...run,
+      stdout: hide(run.stdout),
+      stderr: hide(run.stderr),
+      faults: hide(run.faults),
+      problem: hide(run.problem),
+    };
   }
   return {
     obstacle: (entry) => verifier.obstacle(entry),
     relock: (program, signal) => verifier.relock(program, signal),
+    serve: (program, signal) => verifier.serve(program, signal),
     async open(job, signal) {
       const shell = await verifier.open(job, signal);
       if (shell.kind !== "open") return shell;

@@ -14,7 +14,7 @@ export const MOVE_FILE = "move.json";
 /** A step's task as plain data. */
 export type PlainTask = { files: [path: string, text: string][] } & (
   | ({ kind: "propose" } & Omit<ProposalTask, "files" | "ground">)
-  | ({ kind: "code"; locked: string[] } & Omit<CodeTask, "files" | "locks" | "signal" | "ground">)
+  | ({ kind: "code"; locked: string[] } & Omit<CodeTask, "files" | "locks" | "signal" | "ground" | "pictures">)
 );
 
 export interface Replay extends Pick<Voice, "contextTokens" | "promptTokens"> {

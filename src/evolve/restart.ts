@@ -66,7 +66,7 @@ async function proposeBy(
 }
 
 async function codeBy(builds: Builds, context: StepContext, task: CodeTask, answer: Answer): Promise<Written> {
-  const { locks, files, signal: _, ground: __, ...plain } = task;
+  const { locks, files, signal: _, ground: __, pictures: ___, ...plain } = task;
   const locked = [...locks.paths, ...unshownIn(files).keys()];
   const move = await builds.play(context, { ...plain, kind: "code", files: [...files], locked }, answer);
   if (!("written" in move)) throw new BuildFault("It returned no change.");

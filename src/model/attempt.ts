@@ -83,14 +83,9 @@ function conclude(
 ): Completion {
   if (refusal) throw reply.error("refused", `The model declined: "${refusal}" Reword the request.`);
   if (reply.stopped || WHOLE.includes(finish)) {
-    const lostPictures = !dialect.images && picturesIn(request) > 0;
-    return reply.complete(
-      [
-        reply.reported && truncationWarning(promptText(request), reply.reported.promptTokens),
-        lostPictures ? `${request.model} takes no pictures, so it answered without them.` : undefined,
-      ],
-      reply.stopped ? undefined : calls.finish(request.model),
-    );
+    const warning = reply.reported && truncationWarning(promptText(request), reply.reported.promptTokens);
+    const completion = reply.complete(warning, reply.stopped ? undefined : calls.finish(request.model));
+    return !dialect.images && picturesIn(request) > 0 ? { ...completion, lostPictures: true } : completion;
   }
   if (CAPPED.includes(finish)) throw cutOff(reply, capOf(request, dialect));
   if (finish === "content_filter") {

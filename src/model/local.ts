@@ -120,9 +120,7 @@ async function generate(chat: Chat, request: ModelRequest, reply: ModelReply): P
 
   request.signal.throwIfAborted();
   if (metadata.stopReason === "maxTokens" && !reply.stopped) throw reply.cutOff(maxTokens);
-  return reply.complete(
-    request.images?.length ? ["The built-in model takes no pictures, so it answered without them."] : [],
-  );
+  return reply.complete();
 }
 
 function capWithin(window: number, promptTokens: number, wanted: number): number {

@@ -73,6 +73,8 @@ export interface Completion {
   usage: Usage;
   /** Whether `onText` ended it. */
   stopped: boolean;
+  /** The server rejected the pictures, so the model answered without them. */
+  lostPictures?: boolean;
   /** Something that the manager should know, such as a server that seems to cut prompts short. */
   warning?: string;
 }

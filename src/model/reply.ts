@@ -102,10 +102,9 @@ export class ModelReply {
   }
 
   /** For a reply that is whole or was stopped on purpose. */
-  complete(warnings: (string | undefined)[], called: Pick<Completion, "calls" | "echo"> = { calls: [] }): Completion {
+  complete(warning?: string, called: Pick<Completion, "calls" | "echo"> = { calls: [] }): Completion {
     this.#filter.end();
     const { text } = this.#filter;
-    const warning = warnings.filter(Boolean).join(" ");
     // A model that has done its work with tools may have nothing to add.
     if (!text.trim() && called.calls.length === 0 && !this.#request.exchanges?.length) {
       throw this.error("empty", `The model's reply was empty. ${warning || "Try again, or choose another model."}`);

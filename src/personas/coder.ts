@@ -52,6 +52,13 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
       { title: "Locked tests, which you cannot change", files: view.tests },
       { title: "Packages that the manager chose not to install", text: head.refusedPackages.join(", ") },
       { title: "Protected paths, where you cannot write", text: protectedPaths(head).join("\n") },
+      {
+        title: "Data that the manager's last run wrote. Later versions must still open it, so migrate what you change",
+        text: head.runData?.files
+          .filter(({ owner }) => owner !== "manager")
+          .map(({ path }) => path)
+          .join(", "),
+      },
       { title: "The current files", files: view.files },
       ...(step.afresh ? [] : lastAttempt),
       { title: "Your last attempt", text: head.loop?.setback },

@@ -14,6 +14,9 @@ const SET_ASIDE =
 const TO_CHANGE =
   "The existing tests are locked, with their helpers and data. If the request makes any of them wrong, as a rename or a new behaviour does, list the paths of those files, one a line, under a heading `## Tests to change`. List a source or page whose doctests or inline tests must change as well. They are then edited. Otherwise leave that heading out: the Tester adds new tests in any case.";
 
+const LINKS =
+  "You cannot open links. If the plan depends on what is behind one, such as an API's docs, say so in its first lines, ask the manager to paste a sample response, and list what you guessed under Assumptions.";
+
 export function planBrief(head: Head, extra: string | undefined, files: TextFiles, said: string | undefined): Brief {
   const failing = isBaseline(head) ? (currentEvidence(head)?.failed ?? []) : [];
   return {
@@ -30,6 +33,7 @@ export function planBrief(head: Head, extra: string | undefined, files: TextFile
         title: "Changing existing tests",
         text: head.tests.found && head.trials.some(({ passed }) => passed.length > 0) && TO_CHANGE,
       },
+      { title: "Links", text: /https?:\/\//.test(head.plan ? (said ?? "") : head.request) && LINKS },
       ...fromManager(head, said),
     ],
     task: head.plan

@@ -18,11 +18,19 @@ export interface Brief {
   /** What to do now. It comes last, where it weighs most. */
   task: string;
   focus?: Focus;
+  /** Where not all fit, the last are shown. */
+  pictures?: Picture[];
+}
+
+export interface Picture {
+  caption: string;
+  png: Uint8Array;
 }
 
 export interface Prompt {
   system: string;
   user: string;
+  images?: Uint8Array[];
   /** Files that are not shown whole. */
   partial: Set<string>;
 }

@@ -91,7 +91,9 @@ export function readPlan(reply: string, existing: string[]): Omit<Plan, "revisio
   const entry = named ?? findEntry(existing) ?? "script.py";
   const listed = pathsIn(textOf(sectionOf(linesOf(text), "interface")));
   const files = listed.filter((path) => (languageOf(path) || path.endsWith(".css")) && !isTestFile(path));
-  return { text, entry, files: [...new Set([entry, ...files])] };
+  const given = keyedLines(text).find(({ key }) => key === "example arguments")?.value ?? "";
+  const example = /^`([^`]{1,200})`/.exec(given)?.[1];
+  return { text, entry, files: [...new Set([entry, ...files])], ...(example && { example }) };
 }
 
 /** The plan with these lines at the end of its interface. */

@@ -67,6 +67,10 @@ export function reviewBrief(head: Head, view: ReviewerView, said: string | undef
       { title: "The code", files: view.files },
       testReport(head),
       { title: "Tests that pass", text: tellingTests(head, changed) },
+      {
+        title: "Those that failed before the change",
+        text: head.existingWork && head.tests.failingBefore?.slice(0, LISTED_TESTS).join("\n"),
+      },
       { title: "Planted faults", text: survivorsOf(head) },
       {
         title: "Tests that the Coder saw only once they had failed. See that it did not special-case them",

@@ -5,7 +5,7 @@ import { faultsOf, flakiness, testTally } from "../project/messages/evidence.ts"
 import { listNotes } from "../project/notes.ts";
 import { isBaseline } from "../project/standing.ts";
 import { lines, paragraphs } from "../text/markdown.ts";
-import type { Section } from "./prompt.ts";
+import type { Picture, Section } from "./prompt.ts";
 
 const FAULT_CHARS = 4_000;
 
@@ -48,6 +48,20 @@ export function fromManager({ lastRun }: Head, said: string | undefined): Sectio
     },
     { title: "What the manager last ran", text: lastRun },
     { title: "The manager says", text: said },
+  ];
+}
+
+export function picturesSections(all: Picture[], shown: Picture[]): Section[] {
+  const unseen = all.filter((picture) => !shown.includes(picture));
+  return [
+    {
+      title: "The pictures that come with this message, in order",
+      text: lines(...shown.map(({ caption }, index) => `${index + 1}. ${caption}`)),
+    },
+    {
+      title: "Pictures that you cannot see. Do not guess at them",
+      text: lines(...unseen.map(({ caption }) => `- ${caption}`)),
+    },
   ];
 }
 

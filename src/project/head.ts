@@ -10,6 +10,7 @@ import {
   Phase,
   Plan,
   Review,
+  RunData,
   Said,
   StoredThread,
   Tests,
@@ -84,6 +85,12 @@ export const Head = z.object({
   /** Data and documents that go beside every version, and what the recipe's preparation said of them. */
   inputs: z.array(FileRef),
   brief: z.string().optional(),
+  /** Mock-ups and screenshots, the oldest first. One becomes an input too once the program names it. */
+  pictures: z.array(FileRef).default([]),
+  /** Whether some have come since a persona last spoke. */
+  hasNewPictures: z.boolean().optional(),
+  /** What the manager's last `run` wrote. Later versions must be able to start on it. */
+  runData: RunData.optional(),
   version: Version.optional(),
   /** The version that stood when the plan was approved. A fresh approach starts from it. */
   approvedOn: z.number().optional(),
@@ -139,6 +146,7 @@ export function newHead(founding: Founding, now: number): Head {
     notes: [],
     unseen: { plan: false, feedback: [] },
     inputs: [],
+    pictures: [],
     existingWork: false,
     replaced: [],
     tests: { revision: 0, files: [], setAside: [], ruled: [], wanted: false },

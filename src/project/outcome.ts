@@ -1,5 +1,6 @@
+import type { Directions } from "../verify/directions.ts";
 import type { DiffStat } from "./diff.ts";
-import type { Evidence, FileRef, Plan, Review, Said, Trial } from "./schema.ts";
+import type { Evidence, FileRef, Plan, Review, RunData, Said, Trial } from "./schema.ts";
 import type { Dispute } from "./step.ts";
 
 /** The Tester's work: all of its files as they now stand, and the tests among them that prove nothing. */
@@ -31,6 +32,9 @@ export type Outcome =
       added?: FileRef[];
       /** For feedback: the lines that it adds to the plan's interface, and the plan with them. */
       named?: { names: string[]; plan: string };
+      directions?: Directions;
+      /** The manager's pictures that the program or its tests name. */
+      uses?: string[];
     }
   | { kind: "amended"; tests: WrittenTests }
   | {
@@ -43,14 +47,14 @@ export type Outcome =
   /** `evidence` now has the proof. `weak` are the requirements and notes that the Tester is to go back to. */
   | { kind: "reviewed"; review: Review; evidence: Evidence | undefined; weak: string[] }
   | { kind: "ruled"; rulings: (Dispute & { wrong: boolean })[] }
-  | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat }
+  | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat; directions?: Directions }
   | { kind: "needsApproval"; packages: string[] }
   /** The last round that `evolve` kept has turned out wrong after all. */
   | { kind: "recanted"; reason: string }
   /** A persona spoke, and changed nothing. */
   | { kind: "answered"; text: string; disputes?: Dispute[] }
   /** The bot has something to show, and changed nothing. `run` is what the next persona is told of a `run` or `sh`. */
-  | { kind: "shown"; text: string; files: FileRef[]; run?: string }
+  | { kind: "shown"; text: string; files: FileRef[]; run?: string; data?: RunData }
   /** `badReply` means that another try may well go better, and `canGoOn` that the calls so far are worth keeping. */
   | { kind: "failed"; reason: string; badReply: boolean; canGoOn?: boolean };
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { Directions } from "../verify/directions.ts";
 
 export const Persona = z.enum(["planner", "coder", "tester", "reviewer"]);
 export type Persona = z.infer<typeof Persona>;
@@ -27,6 +28,8 @@ export const FileRef = z.object({
   size: z.number(),
   owner: z.enum(["manager", "coder", "tester"]),
   mode: z.enum(["executable", "link"]).optional(),
+  /** Set for an upload that was a picture by itself, and no part of a zip or a folder. */
+  isPicture: z.literal(true).optional(),
 });
 export type FileRef = z.infer<typeof FileRef>;
 
@@ -35,6 +38,8 @@ export const Plan = z.object({
   text: z.string(),
   entry: z.string(),
   files: z.array(z.string()),
+  /** The arguments of an example run. */
+  example: z.string().optional(),
   /** Locked files that the Tester may edit once the plan is approved, and sources whose inline tests may change. */
   testsToChange: z.array(z.string()).optional(),
   /** Those of them that are the program's own files, with doctests or inline tests. The Coder edits these. */
@@ -70,6 +75,7 @@ export const Version = z.object({
   planRevision: z.number().optional(),
   files: z.array(FileRef),
   fingerprint: z.string(),
+  directions: Directions.optional(),
 });
 export type Version = z.infer<typeof Version>;
 
@@ -154,7 +160,7 @@ export const Evidence = z.object({
     .optional(),
   /** For existing work, all that differs from the baseline: the diff's hash, and its first lines. */
   diff: z.object({ hash: z.string(), excerpt: z.string() }).optional(),
-  /** Pictures of the program, and the report that a recipe has it write. */
+  /** Pictures of the program, its page as one file, and the report that a recipe has it write. */
   outputs: z.array(FileRef),
 });
 export type Evidence = z.infer<typeof Evidence>;
@@ -190,3 +196,6 @@ export const Trial = z.object({
   verdict: Verdict.optional(),
 });
 export type Trial = z.infer<typeof Trial>;
+
+export const RunData = z.object({ version: z.number(), args: z.string(), files: z.array(FileRef) });
+export type RunData = z.infer<typeof RunData>;

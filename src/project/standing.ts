@@ -34,3 +34,8 @@ function hasKnownFaults(head: Head): boolean {
   const [evidence, review] = [currentEvidence(head), currentReview(head)];
   return (evidence !== undefined && showsFaults(evidence)) || (review !== undefined && !isApproval(review.verdict));
 }
+
+/** Whether its last test run showed a page in a browser. */
+export function hasPage({ evidence }: Head): boolean {
+  return evidence?.outputs.some(({ path }) => path === "page.png") ?? false;
+}

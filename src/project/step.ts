@@ -16,7 +16,13 @@ export const Step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("fold") }),
   z.object({ kind: z.literal("rethink"), why: z.string() }),
   z.object({ kind: z.literal("propose") }),
-  z.object({ kind: z.literal("code"), replies, begunAs, afresh: z.boolean().optional() }),
+  z.object({
+    kind: z.literal("code"),
+    replies,
+    begunAs,
+    afresh: z.boolean().optional(),
+    thenReview: z.boolean().optional(),
+  }),
   z.object({
     kind: z.literal("amend"),
     cause: z.enum(["feedback", "plan", "ruling", "asked", "weak", "dropped"]),
@@ -28,10 +34,16 @@ export const Step = z.discriminatedUnion("kind", [
     begunAs,
   }),
   z.object({ kind: z.literal("test") }),
-  z.object({ kind: z.literal("review"), replies, begunAs }),
+  z.object({ kind: z.literal("review"), replies, begunAs, ifPassing: z.boolean().optional() }),
   z.object({ kind: z.literal("rule"), disputes: z.array(Dispute) }),
   z.object({ kind: z.literal("restore"), version: z.number() }),
-  z.object({ kind: z.literal("run"), args: z.string(), files: z.array(FileRef), isShell: z.boolean().optional() }),
+  z.object({
+    kind: z.literal("run"),
+    args: z.string(),
+    files: z.array(FileRef),
+    isShell: z.boolean().optional(),
+    isPlay: z.boolean().optional(),
+  }),
   z.object({ kind: z.literal("publish") }),
 ]);
 export type Step = z.infer<typeof Step>;

@@ -1,3 +1,4 @@
+import type { Duplex } from "node:stream";
 import type { Base } from "../files/file-tree.ts";
 import type { Files, Modes } from "../files/files.ts";
 
@@ -65,6 +66,12 @@ export interface SandboxSession {
   close(): Promise<void>;
 }
 
+export interface LiveJob {
+  line: Duplex;
+  /** What it printed and the limit that ended it, where that is known. */
+  ended: Promise<Pick<SandboxResult, "stdout" | "stderr" | "exceeded"> | undefined>;
+}
+
 export type SessionNeeds = Pick<SandboxJob, "lend" | "memoryMb" | "diskMb">;
 
 export interface Sandbox {
@@ -72,4 +79,6 @@ export interface Sandbox {
   /** Rejects with the signal's reason once aborted, with every process ended. */
   run(job: SandboxJob, signal: AbortSignal): Promise<SandboxResult>;
   open(needs: SessionNeeds): Promise<SandboxSession>;
+  /** Starts a job that talks to its caller, by the descriptors `$LIVE_IN` and `$LIVE_OUT`. It must speak first. */
+  live(job: Omit<SandboxJob, "base">, signal: AbortSignal): Promise<LiveJob>;
 }

@@ -9,11 +9,12 @@ import type { TextFiles } from "../files/files.ts";
 import { isEndless, watchRepetition } from "../model/repetition.ts";
 import type { EditForm } from "../personas/edit-form.ts";
 import { answerIn } from "../personas/form.ts";
+import type { Prompt } from "../personas/prompt.ts";
 import { standInsIn } from "../secrets/veil.ts";
 import { count, lines, some } from "../text/markdown.ts";
 
 export interface EditRequest {
-  prompt: { system: string; user: string };
+  prompt: Omit<Prompt, "partial">;
   form: EditForm;
   /** What a reply is applied to, below the changes that the tools have made. */
   files: TextFiles;
@@ -37,28 +38,31 @@ export async function askForEdits(
   };
   let cutShort: Applied | undefined;
 
-  const { text, stopped } = await talk.ask(prompt, {
-    watch() {
-      const [watch, rambles] = [watchReply(...now()), watchRepetition()];
-      return (soFar) => {
-        const { prose, writing, doomed } = watch(soFar);
-        voice.show(prose.trim(), writing && `writing ${writing.path}, ${count(writing.lines, "line")}`);
-        cutShort = doomed ? { kind: "refused", prose, reason: doomed } : undefined;
-        // Between files, the same few words may well introduce each.
-        return cutShort || isEndless(soFar) || (!soFar.includes("```") && rambles(prose)) ? "stop" : undefined;
-      };
+  const { text, stopped } = await talk.ask(
+    { system: prompt.system, user: prompt.user, images: prompt.images },
+    {
+      watch() {
+        const [watch, rambles] = [watchReply(...now()), watchRepetition()];
+        return (soFar) => {
+          const { prose, writing, doomed } = watch(soFar);
+          voice.show(prose.trim(), writing && `writing ${writing.path}, ${count(writing.lines, "line")}`);
+          cutShort = doomed ? { kind: "refused", prose, reason: doomed } : undefined;
+          // Between files, the same few words may well introduce each.
+          return cutShort || isEndless(soFar) || (!soFar.includes("```") && rambles(prose)) ? "stop" : undefined;
+        };
+      },
+      async lay(edits) {
+        const applied = await apply(edits);
+        if (applied.kind === "refused") throw new Refusal(applied.reason);
+        if (applied.kind === "answer") return undefined;
+        folder?.lay(applied.changes);
+        return lines(
+          applied.changes.size > 0 && `[Changed in the version: ${some([...applied.changes.keys()], 10)}.]`,
+          applied.forbidden.length > 0 && `[You cannot change ${some(applied.forbidden)}.]`,
+        );
+      },
     },
-    async lay(edits) {
-      const applied = await apply(edits);
-      if (applied.kind === "refused") throw new Refusal(applied.reason);
-      if (applied.kind === "answer") return undefined;
-      folder?.lay(applied.changes);
-      return lines(
-        applied.changes.size > 0 && `[Changed in the version: ${some([...applied.changes.keys()], 10)}.]`,
-        applied.forbidden.length > 0 && `[You cannot change ${some(applied.forbidden)}.]`,
-      );
-    },
-  });
+  );
   if (stopped && !cutShort)
     throw new BadReply(`The ${SPEAKER_NAMES[persona]} began to repeat itself without end, and was cut off.`);
   const applied = (stopped && cutShort) || (await apply(text));

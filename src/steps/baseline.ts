@@ -8,12 +8,14 @@ import { isTestFile } from "../verify/conventions.ts";
 import type { Program } from "../verify/verifier.ts";
 import type { StepContext } from "./context.ts";
 
-export function baselineOf({ head, contents }: StepContext): Promise<FileTree> {
+type Holdings = Pick<StepContext, "head" | "contents" | "repositories">;
+
+export function baselineOf({ head, contents }: Holdings): Promise<FileTree> {
   return contents.tree(baselineFiles(head));
 }
 
 /** How the project is set up and tested: the manager's word, else the operator's. What is unset comes from the baseline. */
-export function commandsOf({ head, repositories }: StepContext, tests = head.tests) {
+export function commandsOf({ head, repositories }: Holdings, tests = head.tests) {
   const listed = repositories.find(({ name }) => name === head.repository?.name);
   return {
     command: tests.command ?? listed?.test,
@@ -40,13 +42,13 @@ export async function locksOf(context: StepContext, tests: Tests = context.head.
   });
 }
 
-/** A version with the project's inputs and tests, as the verifier takes it. */
-export async function programOf(context: StepContext, files: FileRef[], tests = context.head.tests): Promise<Program> {
+/** A version with the project's inputs, pictures and tests, as the verifier takes it. */
+export async function programOf(context: Holdings, files: FileRef[], tests = context.head.tests): Promise<Program> {
   const { head, contents } = context;
   const { setup, env } = commandsOf(context, tests);
   return {
-    baseline: await baselineOf(context),
-    files: await contents.tree(overlay(head.inputs, files, tests.files)),
+    baseline: await contents.tree(overlay(head.pictures, baselineFiles(head))),
+    files: await contents.tree(overlay(head.pictures, head.inputs, files, tests.files)),
     entry: entryOf(head, files),
     allowedPackages: head.allowedPackages,
     refusedPackages: head.refusedPackages,

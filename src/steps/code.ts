@@ -1,10 +1,11 @@
 import { explainForbidden } from "../agent/aftermath.ts";
 import type { Ground } from "../agent/mirror.ts";
 import type { Voice } from "../agent/voice.ts";
-import { Texts } from "../context/texts.ts";
+import { filesWith, Texts } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
 import { coderBrief, readDisputes, readInterface } from "../personas/coder.ts";
+import type { Picture } from "../personas/prompt.ts";
 import { withAside } from "../project/aside.ts";
 import { type Head, roundOf } from "../project/head.ts";
 import { withoutHeld } from "../project/held.ts";
@@ -14,6 +15,7 @@ import type { FileRef, Tests } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
 import { entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { isTestFile } from "../verify/conventions.ts";
+import { directionsFor } from "../verify/directions.ts";
 import { writesUnasked, writeTests } from "./amend.ts";
 import { baselineOf, locksOf } from "./baseline.ts";
 import { race } from "./candidates.ts";
@@ -22,6 +24,8 @@ import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
 import { PackagesWanted, programGround } from "./ground.ts";
 import { nameFeature } from "./naming.ts";
+import { picturesFor } from "./pictures.ts";
+import { readTexts } from "./reading.ts";
 import { type Written, writeFiles } from "./write-files.ts";
 
 /** The Coder's turn, with the Tester at work beside it the first time. */
@@ -80,6 +84,7 @@ export interface CodeTask {
   extra: string | undefined;
   /** Without it, the Coder has no tools. */
   ground?: Ground;
+  pictures?: Picture[];
   remark?: string;
   signal?: AbortSignal;
 }
@@ -93,7 +98,10 @@ export function writeCode(voice: Voice, { head, step, files, locks, open, ...tas
   };
   return writeFiles(voice, {
     persona: "coder",
-    brief: (form) => withConventions(coderBrief(head, step, view, form), task.conventions),
+    brief: (form) => ({
+      ...withConventions(coderBrief(head, step, view, form), task.conventions),
+      pictures: task.pictures,
+    }),
     files,
     options: open.length > 1 ? {} : { defaultPath: open[0] ?? entryOf(head, []) },
     needsFiles: open.length === 0 && !step.replies,
@@ -123,6 +131,8 @@ async function change(
   const { changes, forbidden, ...written } = await write({
     head: withoutHeld(head),
     ground: { ...ground, settled },
+    // The program's own pictures may show a held test at work.
+    pictures: await picturesFor(context, false),
     step,
     files,
     locks,
@@ -152,9 +162,30 @@ async function change(
     disputes,
     files: added.length > 0 ? all.filter((file) => !added.includes(file)) : all,
     named: isAskedFor && head.plan ? await nameFeature(head.plan.text, names, files, changes) : undefined,
+    ...(await outfitOf(context, all, await tests)),
     added: added.map((file) => ({ ...file, owner: "tester" })),
     stat: await diffStat(context, head.version?.files ?? [], all),
   };
+}
+
+/** How the new version is run, and which of the manager's pictures it needs. */
+async function outfitOf(
+  context: StepContext,
+  files: FileRef[],
+  tests: Tests,
+): Promise<Pick<OutcomeOf<"coded">, "directions" | "uses">> {
+  const { head, contents } = context;
+  const unused = pathsOf(head.pictures).filter((path) => !head.inputs.some((input) => input.path === path));
+  const texts = unused.length > 0 ? await readTexts(context, overlay(files, tests.files)) : undefined;
+  const isNamed = (name: string) =>
+    head.plan?.example?.includes(name) ||
+    [...filesWith(texts ?? new Map(), name.match(/[a-z]\w*$/i) ?? [])].some(
+      ([path, text]) => !path.endsWith(".md") && text.includes(name),
+    );
+  const directions = head.existingWork
+    ? undefined
+    : directionsFor(entryOf(head, files), await contents.tree(overlay(head.inputs, files)));
+  return { directions, uses: unused.filter(isNamed) };
 }
 
 /** A fresh approach starts from what stood when the plan was approved, with the failed attempts out of sight. */

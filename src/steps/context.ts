@@ -47,7 +47,6 @@ export interface Tools {
   /** Whether the Tester writes tests unasked, and whether `auto` calls the Reviewer. */
   withTester: boolean;
   withReviewer: boolean;
-  seesPictures: boolean;
   /** How many to plant at most. */
   plantedFaults: number;
 }

@@ -11,7 +11,8 @@ import type { NotRun, TestCase, TestJob, TestRun } from "../verify/verifier.ts";
 import { commandsOf, locksOf, programOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
 
-export interface Examined extends Pick<TestRun, "log" | "remedy" | "overtime" | "rewritten" | "runApart" | "ms"> {
+export interface Examined
+  extends Pick<TestRun, "log" | "remedy" | "overtime" | "rewritten" | "runApart" | "ms" | "alone"> {
   evidence: Evidence;
   pictures: NamedFile[];
 }
@@ -25,10 +26,13 @@ const MOST_HANGS = 3;
 const NOTHING = { cases: [], log: "", pictures: [], rewritten: [], ms: 0 };
 
 /** A limit that was set by hand holds. Else existing work gets what its own tests need, up to the operator's cap. */
-function timeLimits(context: StepContext, { found }: Tests): Pick<TestJob, "seconds" | "quietSeconds"> {
+function timeLimits(
+  context: StepContext,
+  { found }: Tests,
+): Pick<TestJob, "seconds" | "quietSeconds" | "isLimitFixed"> {
   const { head, runSeconds } = context;
   const byHand = commandsOf(context).seconds ?? runSeconds.byHand;
-  if (byHand !== undefined || !head.existingWork) return { seconds: byHand };
+  if (byHand !== undefined || !head.existingWork) return { seconds: byHand, isLimitFixed: byHand !== undefined };
   const needed = found?.ms === undefined ? Infinity : Math.ceil((found.ms / 1000) * SLOWDOWN) + SPARE_SECONDS;
   const seconds = Math.min(runSeconds.most, Math.max(USUAL_RUN_SECONDS, needed));
   return { seconds, quietSeconds: found?.ms === undefined ? QUIET_SECONDS : undefined };

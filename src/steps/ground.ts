@@ -3,18 +3,20 @@ import { storedText } from "../context/shown.ts";
 import type { Texts } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { FileTree } from "../files/file-tree.ts";
-import { pace } from "../pace.ts";
+import { forModel } from "../files/pictures.ts";
 import { withoutHeld } from "../project/held.ts";
 import { faultsOf, testTally } from "../project/messages/evidence.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
-import { overlay } from "../project/tree.ts";
+import { overlay, pathsOf } from "../project/tree.ts";
 import { isTable } from "../recipes/tables.ts";
 import { paragraphs, some } from "../text/markdown.ts";
+import { readSteps } from "../verify/browser/steps.ts";
 import { isTestFile } from "../verify/conventions.ts";
-import { locksOf } from "./baseline.ts";
+import { locksOf, programOf } from "./baseline.ts";
 import { saveVersion } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { examine, testJobOf } from "./examine.ts";
+import { masked } from "./masked.ts";
 import { readTexts } from "./reading.ts";
 
 const REPORT_CHARS = 6_000;
@@ -42,12 +44,12 @@ interface Footing {
 }
 
 export async function groundOn(context: StepContext, footing: Footing): Promise<Ground> {
-  const { head, verifier, veil, signal } = context;
-  let masked: Promise<FileTree> | undefined;
+  const { verifier, veil, signal } = context;
+  let showing: ReturnType<typeof masked> | undefined;
+  const shown = () => (showing ??= shownOf(context, footing));
 
   async function laidOut(changes: Changes): Promise<FileTree> {
-    masked ??= maskedTree(context, overlay(head.inputs, footing.program, footing.tests.files));
-    const files = await masked;
+    const { files } = await shown();
     const written: [string, string | null][] = [];
     for (const [path, text] of changes) {
       written.push([path, text && (await storedText(path, text, async () => files.bytes(path)))]);
@@ -71,16 +73,26 @@ export async function groundOn(context: StepContext, footing: Footing): Promise<
     async open(changes) {
       const { program, tests } = await footing.changed(changes);
       const { job } = await testJobOf(context, program, tests, false);
-      const env = Object.entries(job.env ?? {}).map(([name, value]) => [
-        name,
-        veil.hide(`${name}="${value}"`).slice(name.length + 2, -1),
-      ]);
       const shell = await verifier.open(
-        { ...job, shown: { files: await laidOut(changes), env: Object.fromEntries(env) } },
+        { ...job, shown: { ...(await shown()), files: await laidOut(changes) } },
         signal,
       );
       if (shell.kind === "open") return shell;
       throw shell.kind === "needsApproval" ? unapproved(shell.packages) : new Refusal(shell.advice);
+    },
+    async play(changes, steps) {
+      const { program, tests } = await footing.changed(changes);
+      const job = { ...(await programOf(context, program, tests)), ...(await shown()), files: await laidOut(changes) };
+      const ran = await verifier.run({ ...job, args: [], play: readSteps(steps) }, signal);
+      if (ran.kind !== "ran") throw ran.kind === "needsApproval" ? unapproved(ran.packages) : new Refusal(ran.advice);
+      const [last] = ran.pictures;
+      const report = paragraphs(
+        ran.problem,
+        ran.faults ?? (last && "The steps were done, with no fault."),
+        ran.stdout,
+        ran.stderr,
+      );
+      return { report, picture: last && (await forModel(last.bytes)) };
     },
     async test(changes) {
       const { program, tests } = await footing.changed(changes);
@@ -94,17 +106,11 @@ export async function groundOn(context: StepContext, footing: Footing): Promise<
 }
 
 /** A command could spell a secret out in any code, so the folder holds stand-ins. Nor does it hold the manager's rows. */
-async function maskedTree({ contents, veil }: StepContext, files: FileRef[]): Promise<FileTree> {
+async function shownOf(context: StepContext, { program, tests }: Footing): ReturnType<typeof masked> {
   const isData = ({ path, owner }: FileRef) => owner === "manager" && isTable(path) && !isTestFile(path);
-  const tree = (await contents.tree(files)).without(files.filter(isData).map(({ path }) => path));
-  const hidden: [string, string][] = [];
-  for (const path of veil.isEmpty ? [] : tree.paths) {
-    const text = tree.text(path);
-    const shown = text && veil.hide(text, path);
-    if (shown && shown !== text) hidden.push([path, shown]);
-    await pace();
-  }
-  return tree.with(hidden);
+  const data = overlay(context.head.inputs, program, tests.files).filter(isData);
+  const { files, env } = await programOf(context, program, tests);
+  return masked({ files: files.without(pathsOf(data)), env }, context.veil);
 }
 
 /** The ground of whoever works on the program, or on a copy of it: all but the held tests, under the Coder's locks. */
@@ -120,7 +126,7 @@ export async function programGround(
   return groundOn(context, {
     program,
     tests,
-    files: await readTexts(context, overlay(head.inputs, program, tests.files)),
+    files: await readTexts(context, overlay(head.pictures, head.inputs, program, tests.files)),
     refusal: (path) => locks.refusal("coder", path),
     changed: async (changes) => ({ program: await saveVersion(context, program, changes), tests }),
     mayAsk: options.mayAsk,

@@ -17,6 +17,7 @@ import { baselineOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
 import { programGround } from "./ground.ts";
+import { picturesFor } from "./pictures.ts";
 import { setAsideBy, testsToChangeBy } from "./plan-tests.ts";
 import { readTexts } from "./reading.ts";
 import { inForm, readingTurn, speak } from "./speak.ts";
@@ -35,7 +36,10 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
     context,
     deliveredFiles(head).filter((file) => file.owner !== "tester"),
   );
-  const brief = planBrief(head, recipe.prompts.planner, files, wordsOf(step));
+  const brief = {
+    ...planBrief(head, recipe.prompts.planner, files, wordsOf(step)),
+    pictures: await picturesFor(context, false),
+  };
   const { reply } = await readingTurn(context, { persona: "planner", brief, looks: true }, (turn, prompt) =>
     inForm(turn, "plan", prompt, async (asked) => {
       const reply = await askPlanner(turn, asked);

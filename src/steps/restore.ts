@@ -11,6 +11,7 @@ export async function restore(context: StepContext, { version }: StepOf<"restore
     kind: "restored",
     version,
     files: past.files,
+    directions: past.directions,
     stat: await diffStat(context, head.version?.files ?? [], past.files),
   };
 }

@@ -1,4 +1,3 @@
-import { IMAGE_TOKENS } from "../model/reply.ts";
 import { answerIn, type Read } from "../personas/form.ts";
 import {
   forTheThread,
@@ -25,11 +24,11 @@ import { judge, provesPass, showsFaults } from "../project/verdict.ts";
 import { block, shorten, some } from "../text/markdown.ts";
 import { diffBetween } from "./changes.ts";
 import type { StepContext } from "./context.ts";
+import { picturesFor } from "./pictures.ts";
 import { prove } from "./prove.ts";
 import { readTexts } from "./reading.ts";
 import { inForm, readingTurn, speak } from "./speak.ts";
 
-const MAX_IMAGES = 2;
 const HTTP_CLIENT =
   /\b(requests\.\w+\(|urlopen|httpx|aiohttp|http\.client|fetch\(|axios|http\.(Get|Post|NewRequest)|reqwest|ureq)/;
 const REMOTE_ADDRESS = /https?:\/\/(?!localhost|127\.0\.0\.1)\w/;
@@ -53,11 +52,11 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
     const unread: ReadReview = { opinion: "PASS", reason: "", marks: [], comments: [], weak: [] };
     return reviewed(head, unread, ["The Reviewer is switched off, so this rests on the tests alone."]);
   }
-  const [files, outputs, recipe, images] = await Promise.all([
+  const [files, outputs, recipe, pictures] = await Promise.all([
     readTexts(context, programFiles(head)),
-    readTexts(context, evidence?.outputs ?? []),
+    readTexts(context, head.recipe === "program" ? [] : (evidence?.outputs ?? [])),
     context.recipe(head.recipe),
-    picturesToShow(context),
+    picturesFor(context, true),
   ]);
   const diffs = head.existingWork ? await diffBetween(context, baselineFiles(head), deliveredFiles(head)) : [];
   const diff = unifiedDiff(diffs);
@@ -68,15 +67,14 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
   // It must see all that was written: the diff, where there is one, and else the files.
   const task = {
     persona: "reviewer",
-    brief,
+    brief: { ...brief, pictures },
     looks: true,
-    spare: images.length * IMAGE_TOKENS,
     needsAll: !diff,
   } as const;
   const { prompt, reading } = await readingTurn(context, task, async (turn, prompt) => ({
     prompt,
     reading: await inForm(turn, "review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
-      const reply = await speak(turn, asked, { images, display: withoutVerdict, isEnough });
+      const reply = await speak(turn, asked, { display: withoutVerdict, isEnough });
       const answer = answerIn(reply) ?? (hasVerdict(reply) ? undefined : reply);
       // Unasked, an answer is no review, whatever follows it.
       if (answer !== undefined)
@@ -116,12 +114,6 @@ function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Ou
     evidence,
     weak: read.weak.filter((id) => mayBeSentBack(head).includes(id)),
   };
-}
-
-async function picturesToShow({ head, contents, seesPictures, openingTokens }: StepContext): Promise<Uint8Array[]> {
-  const affordable = seesPictures ? Math.min(MAX_IMAGES, Math.floor(openingTokens / 3 / IMAGE_TOKENS)) : 0;
-  const pictures = currentEvidence(head)?.outputs.filter((file) => file.path.endsWith(".png")) ?? [];
-  return [...(await contents.read(pictures.slice(0, affordable))).values()];
 }
 
 export async function rule(context: StepContext, { disputes }: StepOf<"rule">): Promise<Outcome> {

@@ -1,16 +1,17 @@
-import { stripVTControlCharacters } from "node:util";
-import { parse } from "shell-quote";
 import { NoRoom, Refusal } from "../errors.ts";
-import type { FileTree } from "../files/file-tree.ts";
 import { type Files, toBytes } from "../files/files.ts";
+import { animate } from "../files/pictures.ts";
 import type { Outcome } from "../project/outcome.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
-import { block, code, count, lines, paragraphs, some } from "../text/markdown.ts";
+import { block, code, count, lines, paragraphs, printable, some } from "../text/markdown.ts";
+import { readSteps } from "../verify/browser/steps.ts";
 import type { ProgramRun } from "../verify/verifier.ts";
+import { readArguments } from "./arguments.ts";
 import { programOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
+import { dataOf } from "./run-data.ts";
 
 const SHOWN_CHARS = 1_400;
 const PROMPT_CHARS = 4_000;
@@ -21,30 +22,50 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
   const version = requireVersion(head);
   const program = await programOf(context, version.files);
   const files = program.files.with(await contents.read(step.files));
-  const start = step.isShell ? { shell: step.args, args: [] } : readArguments(step.args, files);
+  const start = step.isShell
+    ? { shell: step.args, args: [] }
+    : step.isPlay
+      ? { play: readSteps(step.args), args: [] }
+      : readArguments(step.args, { ...program, files });
   const ran = await verifier.run({ ...program, files, ...start }, signal);
   if (ran.kind === "needsApproval") return ran;
-  if (ran.kind === "unavailable") throw new Refusal(`The program cannot be run here. ${ran.advice}`);
+  if (ran.kind === "unavailable")
+    throw new Refusal(`The program cannot be ${step.isPlay ? "played" : "run here"}. ${ran.advice}`);
 
-  const output = stripVTControlCharacters(lines(ran.stdout.trimEnd(), ran.stderr.trimEnd()));
-  const written = [...ran.written];
+  // A server's log is of no interest while all is well.
+  const isQuiet = step.isPlay && !ran.faults && !ran.problem && ran.exitCode === 0;
+  const output = isQuiet ? "" : printable(lines(ran.stdout.trimEnd(), ran.stderr.trimEnd()));
+  const written = step.isPlay ? [] : [...ran.written];
+  const film = await animate(ran.frames ?? []);
   const attached = new Map([
-    ...ran.pictures.map(({ name, bytes }) => [name, bytes] as const),
+    ...(film ? [["play.gif", film] as const] : ran.pictures.map(({ name, bytes }) => [name, bytes] as const)),
     ...written.slice(0, MAX_FILES),
     ...(output.length > SHOWN_CHARS ? [["output.txt", toBytes(`${output}\n`)] as const] : []),
   ]);
   const { files: kept, refusal } = await attachAll(context, attached);
   const [typed, named] = [step.args && code(step.args.slice(0, 200)), `**Version ${version.number}**`];
   const what = step.isShell ? `${named}: ${typed}` : typed ? `${named} with ${typed}` : named;
-  const told = (chars: number) => paragraphs(`${what} ${endingOf(ran, output)}`, output && block(ends(output, chars)));
+  const told = (chars: number) =>
+    paragraphs(
+      `${what} ${endingOf(ran, output, step)}`,
+      ran.faults && block(ran.faults.slice(0, chars / 2)),
+      output && block(ends(output, chars)),
+    );
   const text = paragraphs(
     `▶️ ${told(SHOWN_CHARS)}`,
     written.length > 0 && `It wrote ${some(written.map(([path]) => path))}.`,
     !refusal && written.length > MAX_FILES && `Only the first ${MAX_FILES} files are attached.`,
     leftOut(ran),
+    ran.served && !step.isPlay && "_`!preview` gives a link to it, and `!play STEPS` films it in use._",
     refusal,
   );
-  return { kind: "shown", text, files: kept, run: told(PROMPT_CHARS) };
+  return {
+    kind: "shown",
+    text,
+    files: kept,
+    run: told(PROMPT_CHARS),
+    data: step.isShell || step.isPlay ? undefined : await dataOf(context, step, ran),
+  };
 }
 
 function ends(output: string, chars: number): string {
@@ -69,41 +90,15 @@ function leftOut({ skipped, unnamed = 0 }: ProgramRun): string | undefined {
   return unnamed > 0 ? `Left out: ${count(unnamed, "file")}.` : undefined;
 }
 
-function endingOf({ problem, exitCode, pictures }: ProgramRun, output: string): string {
+function endingOf(
+  { problem, exitCode, pictures, served, faults }: ProgramRun,
+  output: string,
+  { isPlay }: StepOf<"run">,
+): string {
   if (problem) return `did not finish. ${problem}`;
+  if (faults) return "showed a fault.";
+  if (isPlay && exitCode === 0) return pictures.length > 0 ? "was played." : "ended before it showed anything.";
+  if (served) return "started and answered, and was then stopped.";
   if (exitCode !== 0) return `ended with status ${exitCode}.`;
   return output || pictures.length > 0 ? "ran." : "ran, and printed nothing.";
-}
-
-/** Splits as a shell would, but no shell runs: only `< FILE` and `<<< TEXT` mean anything, and give standard input. */
-function readArguments(line: string, files: FileTree): { args: string[]; stdin?: Uint8Array } {
-  const [before = "", ...typed] = line.replace(/[“”]/g, '"').split(/(?<=^|\s)<<<\s*/);
-  // To a person, # starts no comment, and a lone apostrophe no quotation.
-  const literal = before.replace(/"[^"]*"|(?<!\p{L})'[^']*'|[#']/gu, (part) =>
-    part.length === 1 ? `\\${part}` : part,
-  );
-  const words = parse(literal, (variable) => `$${variable}`).map((word) => {
-    if (typeof word === "string") return word;
-    return "pattern" in word ? word.pattern : "op" in word ? word : "";
-  });
-  const from = words.findIndex((word) => typeof word !== "string" && word.op === "<");
-  const [, path] = from < 0 ? [] : words.splice(from, 2);
-  const args = words.map((word) => (typeof word === "string" ? word : word.op));
-  if (typed.length > 0)
-    return {
-      args,
-      stdin: toBytes(
-        `${typed
-          .join("<<< ")
-          .replace(/^(["'])(.*)\1$/s, "$2")
-          .replaceAll("\\n", "\n")}\n`,
-      ),
-    };
-  if (from < 0) return { args };
-  const stdin = files.bytes(String(path));
-  if (!stdin)
-    throw new Refusal(
-      `There is no file ${code(typeof path === "string" ? path : "")} to read from. Attach it to the command.`,
-    );
-  return { args, stdin };
 }

@@ -18,18 +18,12 @@ interface Manner {
   display?(text: string): string;
   /** Whether enough has been said. */
   isEnough?(text: string): boolean;
-  images?: Uint8Array[];
 }
 
 /** The turn of a persona who writes prose. With `looks`, it has tools, on a copy of the current version. */
 export async function readingTurn<T>(
   context: StepContext,
-  {
-    persona,
-    brief,
-    looks,
-    ...fitting
-  }: { persona: Persona; brief: Brief; looks?: boolean; spare?: number; needsAll?: boolean },
+  { persona, brief, looks, ...fitting }: { persona: Persona; brief: Brief; looks?: boolean; needsAll?: boolean },
   work: (turn: PersonaTurn, prompt: Prompt) => Promise<T>,
 ): Promise<T> {
   const { head } = context;
@@ -45,7 +39,7 @@ export async function speak(
   prompt: Prompt,
   manner: Manner = {},
 ): Promise<string> {
-  const { display = (text) => text, isEnough, images } = manner;
+  const { display = (text) => text, isEnough } = manner;
   const watch = () => {
     const rambles = watchRepetition();
     return (soFar: string) => {
@@ -53,7 +47,7 @@ export async function speak(
       return rambles(soFar) || isEnough?.(soFar) ? "stop" : undefined;
     };
   };
-  const opening = { system: prompt.system, user: prompt.user, images };
+  const opening = { system: prompt.system, user: prompt.user, images: prompt.images };
   let { text } = await talk.ask(opening, { watch });
   if (!text.trim()) {
     talk.sendBack("Now give your answer, in its form.");

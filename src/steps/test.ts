@@ -10,12 +10,13 @@ import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project
 import { provesPass, showsFaults, trialOf } from "../project/verdict.ts";
 import { unsupportedFigures } from "../recipes/figures.ts";
 import { lines, some } from "../text/markdown.ts";
-import { isManifest } from "../verify/conventions.ts";
+import { isManifest, isTestFile } from "../verify/conventions.ts";
 import { commandsOf, programOf } from "./baseline.ts";
 import { diffBetween } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { type Examined, examine } from "./examine.ts";
 import { prove } from "./prove.ts";
+import { faultOnData } from "./run-data.ts";
 
 export async function test(context: StepContext): Promise<Outcome> {
   const { head, contents } = context;
@@ -25,7 +26,8 @@ export async function test(context: StepContext): Promise<Outcome> {
   const examined = await examine(context, version, head.tests, !deliverable && !head.repository?.local);
   if ("packages" in examined) return { kind: "needsApproval", packages: examined.packages };
 
-  const { log, pictures, rewritten } = examined;
+  const { log, pictures, alone, rewritten } = examined;
+  const oneFile = alone ? [{ name: `${head.name}.html`, bytes: alone }] : [];
   tellOfOverlooked(context, examined);
   const retried = examined.evidence.obstacle ? [] : await retryRivals(context);
   const steady = await withoutFlakes(context, version, examined.evidence, retried);
@@ -33,7 +35,7 @@ export async function test(context: StepContext): Promise<Outcome> {
   const canRun = deliverable && version.origin !== "original" && !evidence.obstacle && !evidence.problem;
   const { outputs, problem } = canRun
     ? await produce(context, version, deliverable)
-    : { outputs: pictures, problem: evidence.problem };
+    : { outputs: [...pictures, ...oneFile], problem: evidence.problem ?? (await faultOnData(context, version.files)) };
   evidence.problem = problem;
   evidence.outputs = await contents.saveAll(new Map(outputs.map(({ name, bytes }) => [name, bytes])), "coder");
   if (isBaseline(head)) evidence.remedy = remedyFor(context, examined);
@@ -76,7 +78,9 @@ function remedyFor(context: StepContext, { remedy, overtime }: Examined): string
 
 async function saveDiff(context: StepContext): Promise<Evidence["diff"]> {
   const { head, contents } = context;
-  const diff = unifiedDiff(await diffBetween(context, baselineFiles(head), deliveredFiles(head)));
+  const files = await diffBetween(context, baselineFiles(head), deliveredFiles(head));
+  // Only its start is posted.
+  const diff = unifiedDiff(files.toSorted((a, b) => Number(isTestFile(a.path)) - Number(isTestFile(b.path))));
   return diff ? { hash: (await contents.save("", toBytes(diff), "coder")).hash, excerpt: excerptOf(diff) } : undefined;
 }
 

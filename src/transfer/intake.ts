@@ -18,6 +18,8 @@ export interface Upload {
   leftOut: string[];
   /** Sentences on pointers, submodules and text that is not UTF-8. */
   remarks: string[];
+  /** The files that were named one by one, and came in no zip or folder. */
+  loose?: string[];
 }
 
 /** A file on offer. It is read only if it is wanted and within the limits. */
@@ -96,6 +98,7 @@ export function joinUploads(uploads: Upload[]): Upload {
     modes,
     leftOut: uploads.flatMap(({ leftOut }) => leftOut),
     remarks: uploads.flatMap(({ remarks }) => remarks),
+    loose: uploads.flatMap(({ loose = [] }) => loose),
   };
 }
 

@@ -31,21 +31,23 @@ export async function unpack(attachments: NamedFile[]): Promise<Upload> {
     room -= opened.listed;
     sources.push(await fromZip(file.name, opened));
   }
-  return admit(sources);
+  return { ...(await admit(sources)), loose: singles.map(({ path }) => path) };
 }
 
 /** Files, folders and zips on disk. A folder's contents land at the project's root. */
 export function readPaths(paths: string[]): Promise<Upload> {
   return explainDiskErrors(async () => {
     const sources: Found[] = [];
+    const loose: string[] = [];
     for (const path of paths) {
       const stats = await stat(path);
       if (stats.isDirectory()) sources.push(await fromFolder(path));
       else if (!stats.isFile()) throw new Refusal(`${path} is not a file, a folder or a zip. Name one of those.`);
       else if (isZip(path)) sources.push(await fromZipOnDisk(path, stats.size));
       else sources.push(await siftNamed([entryOnDisk(await realpath(path), basename(path))]));
+      if (stats.isFile()) loose.push(basename(path));
     }
-    return admit(sources);
+    return { ...(await admit(sources)), loose };
   });
 }
 

@@ -55,11 +55,6 @@ function unlikeliness(path: string): number {
   return (inTemplates ? 1e6 : 0) + (rank < 0 ? 1e5 : rank) + depth * 1000 + LANGUAGES.indexOf(language) * 100;
 }
 
-/** How a person runs the program: `python3 script.py`. */
-export function runHint(entry: string, paths: string[]): string | undefined {
-  return languageOf(entry)?.runHint(entry, paths);
-}
-
 export function testerGuide(entry: string, baseline: FileTree): string | undefined {
   const language = languageOf(entry);
   if (!language) return undefined;

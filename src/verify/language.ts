@@ -3,6 +3,11 @@ import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Ecosystem } from "./packages/ecosystem.ts";
 import type { Rig } from "./proof/rigging.ts";
 
+/** An `app` may listen on a port, which only starting it tells for sure. */
+export type Shows = "window" | "chart" | "page" | "app";
+
+export type ProjectText = Pick<FileTree, "paths" | "has" | "text">;
+
 /** A program as it is laid out in the sandbox. */
 export interface Layout {
   files: FileTree;
@@ -102,12 +107,17 @@ export interface Language {
   /** More folders for a shell, where the sources lie as they are written and not as `prepare` leaves them. */
   lendToShell?(layout: Layout): Record<string, string> | undefined;
   /** What a program with these sources shows, if anything. */
-  shows?(sources: string[]): "window" | "chart" | "page" | undefined;
+  shows?(sources: string[], entry: string, project: ProjectText): Shows | undefined;
+  /** The commands that start an app, for one that its entry point alone does not start. The last goes on running. */
+  server?(entry: string, project: ProjectText): string[] | undefined;
+  /** Matches where a source reads a variable of the environment, and captures its name. */
+  variables?: RegExp;
   /** How it ends on an error that nothing handles. */
   crashes?: Crashes;
   /** Turns a test file into a control, whose tests must fail. */
   rig?(): Promise<Rig>;
-  runHint(entry: string, paths: string[]): string;
+  /** What its owner types to run it. A page has no `start`, nor has a library. */
+  directions(entry: string, project: ProjectText): { prepare: string[]; start?: string };
   /** Where the Tester's tests go: a new file that the baseline's own runner collects. */
   testFile(entry: string, baseline: FileTree): string;
   testerGuide(entry: string, testFile: string, baseline: FileTree): string[];

@@ -13,8 +13,11 @@ export const LANGUAGES: readonly Language[] = [python, go, rust, web, javascript
 export const DISPLAY: Toolchain = {
   probe: "command -v Xvfb",
   install: "a virtual display (xvfb)",
-  debian: ["xvfb", "x11-apps", "x11-xkb-utils", "xkb-data", "fonts-dejavu-core"],
+  debian: ["xvfb", "xdotool", "x11-apps", "x11-xkb-utils", "xkb-data", "fonts-dejavu-core"],
 };
+
+/** What `play` needs in a window. */
+export const HANDS: Toolchain = { probe: "command -v xdotool", install: "xdotool", debian: [] };
 
 const TOOLCHAINS = [...LANGUAGES.map(({ toolchain }) => toolchain), DISPLAY];
 

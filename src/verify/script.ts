@@ -1,7 +1,9 @@
 import { assetPath } from "../assets.ts";
 import { shellWord } from "../files/paths.ts";
 import type { SandboxJob, SandboxResult, SessionNeeds } from "../sandbox/sandbox.ts";
-import type { Language, Layout } from "./language.ts";
+import type { Language, Layout, Shows } from "./language.ts";
+
+const BROWSER_MB = 4096;
 
 export const RUNNER = assetPath("src", "verify");
 
@@ -11,7 +13,9 @@ export interface Stage extends Layout {
   language: Language | undefined;
   /** That one and the tests'. */
   languages: Language[];
-  shows: "window" | "chart" | "page" | undefined;
+  shows: Shows | undefined;
+  /** Whether the tests start the app. */
+  isBrowsed: boolean;
   /** The set-up command, or else each language's build. */
   builds: string[];
   /** The owners' own test command, for each language that has one. */
@@ -30,9 +34,13 @@ export function setUpLines({ languages, shows, builds }: Stage): string[] {
   ];
 }
 
-export function needsOf({ languages, lend }: Stage): SessionNeeds {
+export function needsOf({ languages, lend, shows }: Stage): SessionNeeds {
   const most = (limit: "memoryMb" | "diskMb") => Math.max(0, ...languages.map((each) => each[limit] ?? 0));
-  return { lend: { ...lend, RUNNER }, memoryMb: most("memoryMb") || undefined, diskMb: most("diskMb") || undefined };
+  return {
+    lend: { ...lend, RUNNER },
+    memoryMb: Math.max(most("memoryMb"), shows === "app" ? BROWSER_MB : 0) || undefined,
+    diskMb: most("diskMb") || undefined,
+  };
 }
 
 /** A job that runs these lines of shell, after the set-up. */

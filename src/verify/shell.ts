@@ -24,7 +24,7 @@ function preparedFor({ files, shown }: ShellJob, stage: Stage): string[] {
 }
 
 /** Each file is sent. A lent checkout would show a command all that the folder leaves out or masks. */
-function sent(files: FileTree, paths = files.paths) {
+export function sent(files: FileTree, paths = files.paths) {
   const modes = new Map(paths.flatMap((path) => (files.mode(path) ? [[path, files.mode(path) as Mode]] : [])));
   return { files: new LazyFiles(paths.map((path) => [path, () => files.bytes(path) as Uint8Array])), modes };
 }

@@ -1,4 +1,5 @@
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import { BROWSER, browserLayout, browserTests } from "./browser/browser.ts";
 import { holdsTests, isManifest } from "./conventions.ts";
 import {
   type Facilities,
@@ -11,15 +12,15 @@ import {
 } from "./language.ts";
 import { DISPLAY, LANGUAGES, languageOf } from "./languages.ts";
 import { javascript } from "./node/language.ts";
+import { buildScripts } from "./node/start.ts";
 import { type Installation, installPackages } from "./packages/install.ts";
 import type { Stage } from "./script.ts";
+import { showsOf } from "./shows.ts";
 import type { NotRun, Program, TestJob } from "./verifier.ts";
 
 type Job = Program & Partial<TestJob> & Pick<Layout, "locked" | "entry">;
 export type Staging = { kind: "ready"; stage: Stage } | { kind: "failed"; problem: string; remedy?: string } | NotRun;
 
-/** In a larger project, one file's import of a window or a chart says nothing of what its entry point shows. */
-const SMALL_PROJECT_SOURCES = 40;
 const PROBE_SECONDS = 60;
 /** Only what was found is remembered, so that installing a toolchain needs no restart. */
 const present = new WeakMap<Sandbox, Set<string>>();
@@ -44,21 +45,16 @@ export async function missingFrom(
 }
 
 /** The entry's first, then one for each further kind of test, and under a command of unknown needs, of root manifest. */
-function languagesOf({ entry, locked, files, command, setup }: Job): Language[] {
+function languagesOf({ entry, locked, files, baseline, command, setup }: Job): Language[] {
   const ofTests = [...locked].filter(holdsTests).map(languageOf);
-  const manifests = (command ?? setup) ? files.paths.filter((path) => !path.includes("/")) : [];
+  const hasNewFrontEnd = !baseline.has("package.json") && buildScripts(files).length > 0;
+  const atRoot = (command ?? setup) ? files.paths.filter((path) => !path.includes("/")) : [];
+  const manifests = hasNewFrontEnd ? ["package.json", ...atRoot] : atRoot;
   const ofManifests = manifests.map((path) => LANGUAGES.findLast(({ manifest }) => manifest?.test(path)));
   const all = [...new Set([languageOf(entry), ...ofTests, ...ofManifests])].filter(
     (language) => language !== undefined,
   );
   return all.filter((language, index) => all.findIndex(({ tests }) => tests === language.tests) === index);
-}
-
-function showsOf({ files, entry }: Job): Stage["shows"] {
-  const language = languageOf(entry);
-  const sources = files.paths.filter((path) => languageOf(path) === language && !holdsTests(path));
-  const telling = sources.length > SMALL_PROJECT_SOURCES ? [entry] : sources;
-  return language?.shows?.(telling.map((path) => files.text(path) ?? ""));
 }
 
 async function packagesFor(
@@ -85,8 +81,15 @@ async function packagesFor(
 
 /** Finds the toolchains, fetches the packages, and lets each language prepare the files. */
 export async function setStage(job: Job, tools: Facilities, signal: AbortSignal): Promise<Staging> {
-  const [languages, shows] = [languagesOf(job), showsOf(job)];
-  const toolchains = [...languages.map(({ toolchain }) => toolchain), ...(shows === "window" ? [DISPLAY] : [])];
+  const [languages, seems] = [languagesOf(job), showsOf(job.entry, job.files)];
+  const isBrowsed = seems === "app" && browserTests(job).length > 0;
+  // With no browser, an app can still be tested as a library.
+  const shows =
+    seems === "app" && !isBrowsed && (await missingFrom(tools.sandbox, [BROWSER], signal)) ? undefined : seems;
+  const toolchains = [
+    ...languages.map(({ toolchain }) => toolchain),
+    ...(shows === "window" ? [DISPLAY] : isBrowsed ? [BROWSER] : []),
+  ];
   const advice = await missingFrom(tools.sandbox, toolchains, signal);
   if (advice) return { kind: "unavailable", advice };
   const packages = await packagesFor(job, languages, tools, signal);
@@ -94,7 +97,18 @@ export async function setStage(job: Job, tools: Facilities, signal: AbortSignal)
 
   const { files, baseline, locked, entry, command, unlocked = [] } = job;
   const tests = files.paths.filter((path) => holdsTests(path) && (path !== entry || locked.has(path)));
-  let workspace: Layout = { files, baseline, locked, unlocked, entry, tests, command, lend: packages.lend, env: {} };
+  const browser = browserLayout(shows, languageOf(entry), job);
+  let workspace: Layout = {
+    files,
+    baseline,
+    locked,
+    unlocked,
+    entry,
+    tests,
+    command,
+    lend: { ...packages.lend, ...browser.lend },
+    env: browser.env,
+  };
   const builds: string[] = [];
   const faults: string[] = [];
   const suites: Stage["suites"] = new Map();
@@ -114,11 +128,23 @@ export async function setStage(job: Job, tools: Facilities, signal: AbortSignal)
   }
   const env = { ...job.env, ...workspace.env };
   const commands = { builds: job.setup ? [job.setup] : builds, suites, faults };
-  return { kind: "ready", stage: { ...workspace, ...commands, env, language: languageOf(entry), languages, shows } };
+  return {
+    kind: "ready",
+    stage: { ...workspace, ...commands, env, language: languageOf(entry), languages, shows, isBrowsed },
+  };
 }
 
 /** The files alone, with no language. */
 export function bareStage({ files, baseline, locked, entry }: Job): Stage {
   const layout = { files, baseline, locked, entry, unlocked: [], tests: [], lend: {}, env: {} };
-  return { ...layout, language: undefined, languages: [], shows: undefined, builds: [], suites: new Map(), faults: [] };
+  return {
+    ...layout,
+    language: undefined,
+    languages: [],
+    shows: undefined,
+    isBrowsed: false,
+    builds: [],
+    suites: new Map(),
+    faults: [],
+  };
 }

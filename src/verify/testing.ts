@@ -1,5 +1,6 @@
 import { shellWord } from "../files/paths.ts";
 import type { Sandbox, SandboxJob, SandboxResult } from "../sandbox/sandbox.ts";
+import { portraitsIn } from "./browser/visit.ts";
 import { clip } from "./condense.ts";
 import { isTestFile } from "./conventions.ts";
 import type { Language } from "./language.ts";
@@ -13,7 +14,7 @@ import type { TestCase, TestJob, TestRun } from "./verifier.ts";
 
 export interface SuiteResult
   extends Omit<Report, "cutShortIn">,
-    Pick<TestRun, "log" | "overtime" | "rewritten" | "runApart" | "ms"> {
+    Pick<TestRun, "log" | "overtime" | "rewritten" | "runApart" | "ms" | "pictures"> {
   /** False when the build or the check failed, and nothing ran. */
   builds: boolean;
 }
@@ -28,6 +29,7 @@ export interface Pass {
 const PACKAGE_SCRIPT = /^\s*(npm|yarn|pnpm) +(run +|run-script +)?(test|t)\s*$/;
 const NOTHING_RAN =
   /\bno tests? (ran|run|found|to run|files?|were found|specified)|\b(ran|running|collected|executed) 0 (tests|items|of)|^\W{0,20}(tests:? 0( total)?|0 (tests|passing|examples|runs))\b/im;
+const BROWSED_SECONDS = 240;
 const NOT_FOUND = 127;
 /** A test that has been silent for this share of the run hangs. With less, the suite is only slow. */
 const HANGING_SHARE = 0.5;
@@ -51,7 +53,10 @@ export function testScript(stage: Stage, { command, suites, tests }: Pass): stri
     const paths = testsFor(language, tests).map((path) => shellWord(`./${path}`));
     return paths.length > 0 ? [`set -- ${paths.join(" ")}`, `${language.scripts.test} || status=$?`] : [];
   });
-  return command ? `sh -c ${shellWord(command)}` : ["status=0", ...runners, "exit $status"].join("\n");
+  const snapshot = stage.isBrowsed ? ['sh "$RUNNER/browser/harness/copy.sh" "$PWD" "$SCRATCH/clean"'] : [];
+  return [...snapshot, ...(command ? [`sh -c ${shellWord(command)}`] : ["status=0", ...runners, "exit $status"])].join(
+    "\n",
+  );
 }
 
 /** Runs `lines`, with `script` in `$SCRATCH/tests.sh` and `more` in `$LAYOUT`. */
@@ -89,8 +94,9 @@ function unbuilt(stage: Stage, result: SandboxResult): SuiteResult | undefined {
   const [build, check] = [failureOf("build", result), failureOf("check", result)];
   const log = build ?? check;
   if (log === undefined) return undefined;
+  const named = stage.builds.filter((command) => !command.includes("$RUNNER")).join("; ");
   const cause =
-    check === undefined ? `The build failed: ${stage.builds.join("; ")}\n${lastLines(log)}` : firstLines(log);
+    check === undefined ? `The build failed${named ? `: ${named}` : "."}\n${lastLines(log)}` : firstLines(log);
   return {
     cases: [],
     problems: [result.exceeded?.reason, cause].filter((text) => text !== undefined),
@@ -102,8 +108,14 @@ function unbuilt(stage: Stage, result: SandboxResult): SuiteResult | undefined {
     log,
     builds: false,
     rewritten: [],
+    pictures: [],
     ms: result.ms,
   };
+}
+
+/** Each test of an app starts it afresh, and a browser too. */
+export function secondsFor({ isBrowsed }: Stage, { seconds, isLimitFixed }: TestJob): number | undefined {
+  return isBrowsed && !isLimitFixed ? Math.max(seconds ?? 0, BROWSED_SECONDS) : seconds;
 }
 
 async function runPass(
@@ -113,10 +125,11 @@ async function runPass(
   sandbox: Sandbox,
   signal: AbortSignal,
 ): Promise<SuiteResult> {
-  const { seconds, quietSeconds } = job;
+  const [seconds, { quietSeconds }] = [secondsFor(stage, job), job];
   const check = [`check() { ${stage.language?.scripts.check ?? "true"}; }`, "must_pass check"];
   const run = testingJob(stage, testScript(stage, pass), ["start_report", ...check, '. "$SCRATCH/tests.sh"']);
-  return readPass(stage, pass, job, await sandbox.run({ ...run, seconds, quietSeconds }, signal));
+  const env = { ...run.env, ...(job.photograph && { PORTRAY: "1" }) };
+  return readPass(stage, pass, job, await sandbox.run({ ...run, env, seconds, quietSeconds }, signal));
 }
 
 export function readPass(stage: Stage, pass: Pass, job: TestJob, result: SandboxResult): SuiteResult {
@@ -147,6 +160,7 @@ export function readPass(stage: Stage, pass: Pass, job: TestJob, result: Sandbox
     overtime: result.exceeded?.limit === "time" ? { silent, hungIn: silent ? cutShortIn : undefined } : undefined,
     log,
     builds: true,
+    pictures: portraitsIn(result.out),
     rewritten: written.filter((path) => !code.includes(path)),
     ms: result.ms,
   };

@@ -1,6 +1,7 @@
 import type { FileTree } from "../files/file-tree.ts";
 import type { Files, NamedFile } from "../files/files.ts";
-import type { SandboxResult } from "../sandbox/sandbox.ts";
+import type { LiveJob, SandboxResult } from "../sandbox/sandbox.ts";
+import type { PlayStep } from "./browser/steps.ts";
 
 export interface Program {
   /** All of it, the locked tests too. */
@@ -33,6 +34,8 @@ export interface TestJob extends Program {
   nodeModules?: string;
   /** In place of the operator's limit on one run. */
   seconds?: number;
+  /** Whether a person set that. Else the tests of an app get more. */
+  isLimitFixed?: boolean;
   /** Ends the run sooner, once it has reported and printed nothing for this long. */
   quietSeconds?: number;
 }
@@ -75,6 +78,8 @@ export interface RunJob extends Program {
   /** A shell command to run in place of the program. What it writes is not kept. */
   shell?: string;
   args: string[];
+  /** What to do in its page or window. */
+  play?: PlayStep[];
   stdin?: Uint8Array;
 }
 
@@ -150,6 +155,8 @@ export interface TestRun {
   ms: number;
   log: string;
   pictures: NamedFile[];
+  /** A static page with all that it loads, as one file. */
+  alone?: Uint8Array;
 }
 
 export interface ProgramRun {
@@ -163,6 +170,13 @@ export interface ProgramRun {
   skipped: string[];
   /** How many more were left out than `skipped` names. */
   unnamed?: number;
+  /** Whether it was ended because it had begun to serve. */
+  served?: boolean;
+  /** What went wrong in its page, or with a step of `play`. */
+  faults?: string;
+  /** Whether it ended on an error that nothing handled, or its page had a fault. */
+  crashed?: boolean;
+  frames?: { at: number; bytes: Uint8Array }[];
   /** Of its window, page or charts. Pictures that it saved itself are in `written`. */
   pictures: NamedFile[];
 }
@@ -174,6 +188,8 @@ export interface Verifier {
   prove(job: ProofJob, signal: AbortSignal): Promise<Proof | NotRun>;
   run(job: RunJob, signal: AbortSignal): Promise<ProgramRun | NotRun>;
   open(job: ShellJob, signal: AbortSignal): Promise<Shell | NotRun>;
+  /** Starts the app or serves the page, until the signal is aborted. The line speaks HTTP/2: see browser/harness/tunnel.mjs. */
+  serve(program: Program, signal: AbortSignal): Promise<({ kind: "served" } & LiveJob) | NotRun>;
   /** The lock files that change, if they are to follow the manifests. None where that fails, which a test then shows. */
   relock(program: Program, signal: AbortSignal): Promise<Files>;
 }

@@ -42,7 +42,7 @@ export function projectParts(project) {
   );
   const tone = toneOf(project);
   return [
-    [[id, project.state, project.verdict, project.phase, project.actions], () => heading(project)],
+    [[id, project.state, project.verdict, project.phase, project.actions, project.hasPage], () => heading(project)],
     [[id, request], () => h("blockquote", "", request)],
     [factsOf(project), () => h("p", "quiet", factsOf(project))],
     [[status, tone], () => h("p", { className: `notice ${tone}`, role: "status" }, status)],
@@ -68,7 +68,18 @@ function heading(project) {
     standing(project),
     h("ol", "phases", ...phases),
     ...project.actions.map((action) => actionButton(project.id, action)),
+    ...(project.hasPage ? [previewButton(project.id)] : []),
   );
+}
+
+/** @param {string} id */
+function previewButton(id) {
+  const button = h("button", "", "Preview");
+  button.onclick = () =>
+    ask(`projects/${id}/preview`, { method: "POST" })
+      .then(({ url }) => window.open(url, "_blank", "noopener"))
+      .catch((error) => toast(messageOf(error)));
+  return button;
 }
 
 /**

@@ -19,7 +19,7 @@ export interface RouterOptions {
 }
 
 /** All that the router reaches. Its only way on is `inboxes`. */
-export interface RouterDeps extends RouterOptions, Omit<Core, "queue" | "bus" | "window" | "prices"> {
+export interface RouterDeps extends RouterOptions, Omit<Core, "previews" | "queue" | "bus" | "window" | "prices"> {
   platform: Platform;
   inboxes: Inboxes;
 }

@@ -22,6 +22,7 @@ export interface ModelOptions {
   temperature?: number;
   /** The setting, for a model of this name. */
   tools(model: string): ToolForm | "auto";
+  takesPictures(model: string): boolean;
   turnCalls: number;
   embedder: Embedder | undefined;
 }
@@ -46,14 +47,20 @@ export class Meter {
   private readonly core: Core;
   readonly options: ModelOptions;
   private readonly gate: FairGate;
-  /** The models whose server has rejected function calling. */
+  /** The models whose server has rejected function calling, and pictures. */
   private readonly withoutTools = new Set<string>();
+  private readonly withoutPictures = new Set<string>();
   private hasAnswered = false;
 
   constructor(core: Core, options: ModelOptions) {
     this.core = core;
     this.options = { ...options, model: durableModel(core.projects.records.store, options.model) };
     this.gate = new FairGate(options.concurrency);
+  }
+
+  seesPictures(persona: Persona): boolean {
+    const model = this.options.names[persona];
+    return this.options.takesPictures(model) && !this.withoutPictures.has(model);
   }
 
   formFor(persona: Persona): ToolForm {
@@ -103,6 +110,7 @@ export class Meter {
             throw error;
           });
         this.hasAnswered = true;
+        if (completion.lostPictures) this.withoutPictures.add(model);
         if (completion.warning) caller.notice(completion.warning);
         return completion;
       },

@@ -49,6 +49,7 @@ export class SandboxTurns {
           if (shell.kind !== "open") return shell;
           return { ...shell, run: (command, stop) => inTurn(stop, () => shell.run(command, stop)) };
         },
+        serve: (program, signal) => verifier.serve(program, signal),
         relock: (program, signal) => inTurn(signal, () => verifier.relock(program, signal)),
       },
       prepare: (recipe, files, signal) => inTurn(signal, () => tools.prepare(recipe, files, signal)),

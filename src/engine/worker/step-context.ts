@@ -1,4 +1,5 @@
 import type { Agency } from "../../agent/voice.ts";
+import { SPEAKER_NAMES } from "../../chat/platform.ts";
 import { recordEdit } from "../../personas/edit-form.ts";
 import { currentSlot, type Head, journalNumber, runningTurn } from "../../project/head.ts";
 import { loopStatus } from "../../project/messages/status.ts";
@@ -52,7 +53,7 @@ export async function stepContext(
   const turnsTaken = new Map<Persona, number>();
   const agency: Agency = {
     formFor: (persona) => meter.formFor(persona),
-    seesPictures: tools.seesPictures,
+    seesPictures: (persona) => meter.seesPictures(persona),
     mostCalls: meter.options.turnCalls,
     heard: [],
     journal(persona) {
@@ -96,7 +97,16 @@ export async function stepContext(
     openingTokens: lessReply(Math.min(core.window.tokens, core.window.opening)),
     contents,
     archive: () => archiveOf(projects, head),
-    ask: (question) => meter.ask(caller, veiledQuestion(question, veil), question.signal ?? signal),
+    async ask(question) {
+      const { persona } = question;
+      const reply = await meter.ask(caller, veiledQuestion(question, veil), question.signal ?? signal);
+      if (head.hasNewPictures && persona !== "tester" && !meter.seesPictures(persona)) {
+        notice(
+          `The ${SPEAKER_NAMES[persona]}'s model takes no pictures, so it has not seen yours. Say in words what matters in it.`,
+        );
+      }
+      return reply;
+    },
     keepTests(tests) {
       extras.tests = tests;
     },

@@ -3,11 +3,13 @@ import { currentEvidence, currentReview, type Head, runningStep } from "../head.
 import type { Attached, Message } from "../message.ts";
 import { creditOf } from "../notes.ts";
 import type { FileRef, Note } from "../schema.ts";
+import { hasPage } from "../standing.ts";
 import { STEPS } from "../step.ts";
 import { isApproval, showsFaults } from "../verdict.ts";
+import { howToRun } from "./directions.ts";
 import { faultsOf, flakiness, testTally, uncounted } from "./evidence.ts";
 import { reasonOf, reviewLines, testsLine } from "./verdict.ts";
-import { attach, commentsFile, howToRun, planFile, versionFiles, wholeZip } from "./work.ts";
+import { attach, commentsFile, MAX_LOOSE_FILES, planFile, versionFiles, wholeZip } from "./work.ts";
 
 export interface Standing {
   head: Head;
@@ -90,7 +92,9 @@ export function finalMessage(standing: Standing, wasLoop: boolean): Message {
   const { head } = standing;
   const zip = wholeZip(head);
   const diff = currentEvidence(head)?.diff;
-  const review = head.verdict && currentReview(head);
+  const lastReview = currentReview(head);
+  const review = head.verdict && lastReview;
+  const own = head.repository ? [] : teamsOwn(head.version?.files ?? []);
   return {
     text: paragraphs(
       lines(
@@ -107,13 +111,20 @@ export function finalMessage(standing: Standing, wasLoop: boolean): Message {
     files: [
       ...(diff ? [{ name: `${head.name}.diff`, hash: diff.hash }] : []),
       ...zip,
-      ...latestFiles(head).filter((file) => file.name !== zip[0]?.name && !(head.repository && "hash" in file)),
+      // Renamed files cannot find each other, so several are of use only in the zip.
+      ...attach(
+        own.length === 1 || (zip.length === 0 && !head.repository) ? own.slice(0, MAX_LOOSE_FILES) : [],
+        head.version?.number,
+      ),
+      ...attach(head.repository ? [] : (currentEvidence(head)?.outputs ?? []), head.version?.number),
+      ...(lastReview ? [commentsFile(lastReview)] : []),
     ],
   };
 }
 
 function offerOf(head: Head): string {
   if (head.existingWork) return `\`!publish\` ${head.repository ? "pushes it as a branch" : "gives it as a patch"}. `;
+  if (hasPage(head)) return "`!preview` gives a link to it, and `!play STEPS` films it in use. ";
   return currentEvidence(head)?.obstacle ? "" : "`!run` runs it here at no cost in tokens. ";
 }
 

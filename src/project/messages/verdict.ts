@@ -7,7 +7,7 @@ import type { Evidence, Review } from "../schema.ts";
 import { nextMove } from "../standing.ts";
 import { fileOf } from "../test-ids.ts";
 import { testTally } from "./evidence.ts";
-import { commentsFile } from "./work.ts";
+import { attach, commentsFile } from "./work.ts";
 
 const REASON_CHARS = 600;
 
@@ -87,8 +87,8 @@ export function reasonOf({ reason }: Review): string {
   return shorten(reason, REASON_CHARS);
 }
 
-/** The verdict, short enough for a phone. The attached comments have every line of the review. */
-export function reviewMessage(head: Head, review: Review, weak: string[]): Message {
+/** The verdict, short enough for a phone. The attached comments have every line. It may stand for the test report too. */
+export function reviewMessage(head: Head, review: Review, weak: string[], isReport = false): Message {
   const facts = [
     metLine(head),
     testsLine(head).replace(/^./, (first) => first.toUpperCase()),
@@ -108,6 +108,6 @@ export function reviewMessage(head: Head, review: Review, weak: string[]): Messa
       review.findings,
       `_${hints.find(Boolean)}_`,
     ),
-    files: [commentsFile(review)],
+    files: [...(isReport ? attach(currentEvidence(head)?.outputs ?? [], review.version) : []), commentsFile(review)],
   };
 }

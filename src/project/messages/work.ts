@@ -1,13 +1,13 @@
 import { LIMITS } from "../../files/limits.ts";
 import { baseName, versionedName } from "../../files/names.ts";
-import { code, lines, paragraphs, some } from "../../text/markdown.ts";
-import { runHint } from "../../verify/conventions.ts";
+import { lines, paragraphs, some } from "../../text/markdown.ts";
 import type { DiffStat } from "../diff.ts";
 import type { Head } from "../head.ts";
 import type { Attached, Message } from "../message.ts";
-import type { FileRef, Plan, Review } from "../schema.ts";
-import { changedFiles, deliveredFiles, entryOf, pathsOf, programFiles } from "../tree.ts";
+import type { FileRef, Plan, Review, Version } from "../schema.ts";
+import { changedFiles, deliveredFiles, pathsOf, programFiles } from "../tree.ts";
 import { button } from "./buttons.ts";
+import { howToRun } from "./directions.ts";
 
 /** More than this many loose files are left to the zip. */
 export const MAX_LOOSE_FILES = 9;
@@ -52,21 +52,13 @@ export function versionFiles(head: Head, files: FileRef[]): Attached[] {
   return [...attach(files.slice(0, MAX_LOOSE_FILES), number), ...zip];
 }
 
-/** How to run the current version, as a loose file or from its zip. */
-export function howToRun(head: Head, from: "file" | "zip"): string | undefined {
-  if (!head.version) return undefined;
-  const paths = pathsOf(programFiles(head));
-  // Its owners know how existing work is run.
-  if (head.existingWork && (from === "zip" || paths.length > 1)) return undefined;
-  const entry = entryOf(head);
-  const loose = versionedName(baseName(entry), head.version.number);
-  const isLoose = from === "file" && paths.length === 1;
-  const hint = isLoose ? runHint(loose, [loose]) : runHint(entry, paths);
-  return hint && (isLoose ? `Run it with ${code(hint)}.` : `Unzip it, and run ${code(hint)}.`);
-}
-
-export function versionMessage(head: Head, before: FileRef[], stat: DiffStat, prose: string): Message {
-  const files = head.version?.files ?? [];
+export function versionMessage(head: Head, last: Version | undefined, stat: DiffStat, prose: string): Message {
+  const [before, files] = [last?.files ?? [], head.version?.files ?? []];
+  // Directions that have not changed are said again only at the end.
+  const isKnown =
+    last?.directions &&
+    files.length > 1 &&
+    JSON.stringify(last.directions) === JSON.stringify(head.version?.directions);
   const changed = changedFiles(before, files);
   const kept = new Set(pathsOf(files));
   const deleted = pathsOf(before).filter((path) => !kept.has(path));
@@ -77,7 +69,7 @@ export function versionMessage(head: Head, before: FileRef[], stat: DiffStat, pr
     `+${stat.added} -${stat.removed}`,
   ];
   return {
-    text: paragraphs(prose, lines(heading.filter(Boolean).join(" · "), howToRun(head, "file"))),
+    text: paragraphs(prose, lines(heading.filter(Boolean).join(" · "), !isKnown && howToRun(head, "file"))),
     files: versionFiles(head, changed),
   };
 }

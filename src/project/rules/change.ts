@@ -100,7 +100,12 @@ export class Change {
     return revised;
   }
 
-  addVersion(origin: Version["origin"], summary: string, files: FileRef[]): Version {
+  addVersion(
+    origin: Version["origin"],
+    summary: string,
+    files: FileRef[],
+    directions = this.head.version?.directions,
+  ): Version {
     const { head } = this;
     const version = {
       number: (head.version?.number ?? 0) + 1,
@@ -109,6 +114,7 @@ export class Change {
       planRevision: origin === "original" ? undefined : head.plan?.revision,
       files: overlay(files),
       fingerprint: fingerprint(files),
+      directions,
     };
     head.replaced = overlay(head.replaced, replacedBy(head.version?.files ?? [], files));
     head.existingWork ||= origin === "original";

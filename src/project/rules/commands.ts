@@ -1,5 +1,6 @@
 import { Refusal } from "../../errors.ts";
 import { code, figure } from "../../text/markdown.ts";
+import { readSteps } from "../../verify/browser/steps.ts";
 import { readTokens } from "../budget.ts";
 import type { ActionOf } from "../event.ts";
 import { runningStep } from "../head.ts";
@@ -15,8 +16,14 @@ import { endLoop, interrupt, requireIdle, requireVersion, runSoon, setAside } fr
 
 type Asked = ActionOf<"command">;
 
-export function stop(change: Change): void {
-  if (!runningStep(change.head) && !change.head.loop) throw new Refusal("Nothing is running.");
+export function stop(change: Change, _?: Asked, hadPreview = false): void {
+  const isRunning = runningStep(change.head) || change.head.loop;
+  if (!isRunning && !hadPreview) throw new Refusal("Nothing is running.");
+  if (isRunning) stopTurn(change);
+  if (hadPreview) change.say("The preview has ended, and its link no longer works.");
+}
+
+function stopTurn(change: Change): void {
   interrupt(change);
   endLoop(change, "Stopped.");
   if (!change.lastSaid) change.say("Stopped. Nothing from that step was kept. `!next` runs it again.");
@@ -60,6 +67,12 @@ export function sh(change: Change, { options: { command }, files }: Asked): void
   requireVersion(change.head);
   if (!command) throw new Refusal("Name a command, as in `!sh grep -rn TODO`.");
   runSoon(change, { kind: "run", args: command, files, isShell: true });
+}
+
+export function play(change: Change, { options: { steps = "" } }: Asked): void {
+  requireVersion(change.head);
+  readSteps(steps);
+  runSoon(change, { kind: "run", args: steps, files: [], isPlay: true });
 }
 
 export function publish(change: Change): void {

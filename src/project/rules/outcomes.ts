@@ -32,7 +32,8 @@ const HANDLERS: Handlers = {
   proposed() {},
   recanted() {},
 
-  shown(change, { text, files, run }) {
+  shown(change, { text, files, run, data }) {
+    change.head.runData = data ?? change.head.runData;
     change.head.lastRun = run ?? change.head.lastRun;
     change.say({ text, files: files.map(({ path, hash }) => ({ name: path, hash })) });
   },
@@ -75,9 +76,13 @@ const HANDLERS: Handlers = {
     change.report({ from: "planner", text: approach }, `New approach: ${shorten(approach.replace(/\s+/g, " "), 120)}`);
   },
 
-  coded(change, { prose, files, stat, disputes, named }, step) {
+  coded(change, { prose, files, stat, disputes, named, directions, uses = [] }, step) {
     const { head } = change;
-    const before = head.version?.files ?? [];
+    const before = head.version;
+    head.inputs = overlay(
+      head.inputs,
+      head.pictures.filter(({ path }) => uses.includes(path)),
+    );
     const feedback = [...head.unseen.feedback, ...repliesTo(step).map(({ text }) => text)];
     heardByCoder(head, disputes);
     change.keepNotes(step);
@@ -87,20 +92,22 @@ const HANDLERS: Handlers = {
       note.names = named.names;
       change.revisePlan({ ...head.plan, text: named.plan });
     }
-    const version = change.addVersion("coder", summarise(head, prose, step), files);
+    const version = change.addVersion("coder", summarise(head, prose, step), files, directions);
     const names = note?.names && lines("Added to the plan's interface:", ...note.names);
     const message = versionMessage(head, before, stat, paragraphs(prose, names));
-    const why = before.length > 0 && prose ? `: ${shorten(prose.replace(/[\s`]+/g, " ").trim(), 100)}` : "";
+    const why = before && prose ? `: ${shorten(prose.replace(/[\s`]+/g, " ").trim(), 100)}` : "";
     change.report({ ...message, from: "coder" }, `v${version.number} written (+${stat.added} -${stat.removed})${why}`);
+    if (step.kind === "code" && step.thenReview && !head.loop)
+      change.agenda.unshift({ kind: "review", ifPassing: true });
     change.agenda.unshift({ kind: "test" });
     const about = listNotes(notes);
     if (note)
       change.agenda.unshift({ kind: "amend", cause: "feedback", about, notes: notes.map(({ number }) => number) });
   },
 
-  restored(change, { version, files, stat }) {
-    const before = change.head.version?.files ?? [];
-    const { number } = Object.assign(change.addVersion("rollback", `Return to version ${version}`, files), {
+  restored(change, { version, files, stat, directions }) {
+    const before = change.head.version;
+    const { number } = Object.assign(change.addVersion("rollback", `Return to version ${version}`, files, directions), {
       restores: version,
     });
     const message = versionMessage(change.head, before, stat, `Version ${version} is current again.`);
@@ -120,7 +127,10 @@ const HANDLERS: Handlers = {
     for (const trial of head.trials) if (trial.fingerprint === review.fingerprint) trial.verdict = review.verdict;
     change.facts.push({ kind: "review", review });
     change.moveOn();
-    change.report(reviewMessage(head, review, weak), `v${review.version} reviewed: ${review.verdict}`);
+    change.report(
+      reviewMessage(head, review, weak, step.kind === "review" && !!step.ifPassing),
+      `v${review.version} reviewed: ${review.verdict}`,
+    );
     if (weak.length === 0) return;
     head.tests.sentBack = [...(head.tests.sentBack ?? []), ...weak];
     change.agenda.unshift({ kind: "amend", cause: "weak", about: weak.join(", ") });
@@ -148,7 +158,8 @@ export function onResult(change: Change, result: StepResult): void {
   if (!taken) return;
   const step = asItWent(head, taken, result);
   change.offering = true;
-  if (SHOWN_LAST_RUN.includes(step.kind) && outcome.kind !== "failed") head.lastRun = undefined;
+  if (SHOWN_LAST_RUN.includes(step.kind) && outcome.kind !== "failed")
+    Object.assign(head, { lastRun: undefined, hasNewPictures: undefined });
   change.slot = loop ? undefined : head.counts.steps;
   if (loop && outcome.kind === "coded" && LOOPS[loop.kind].refuses?.(change, loop, outcome, step)) {
     head.unseen = { plan: false, feedback: [] };

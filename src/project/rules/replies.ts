@@ -6,6 +6,7 @@ import { currentEvidence, type Head, type Reply, runningStep } from "../head.ts"
 import type { Member, Persona, Phase } from "../schema.ts";
 import { isApprovalPhrase } from "../speech.ts";
 import { isSpokenTo, STEPS, type Step } from "../step.ts";
+import { isApproval } from "../verdict.ts";
 import { advance } from "./advance.ts";
 import type { Change } from "./change.ts";
 import { setAside } from "./turn.ts";
@@ -29,7 +30,7 @@ const ANSWERED_BY = {
 export function onReply(change: Change, { to, text, files }: Reply, author: Member): void {
   const { head } = change;
   if (text === "" && files.length === 0) return;
-  if (!to && files.length === 0) refuseMistypedCommand(text, PERSONA_OF_PHASE[head.phase]);
+  if (!to && files.length === 0) refuseMistypedCommand(text, addresseeOf(head, { text, files }));
   const step = runningStep(head);
   const obstacle = obstacleTo(to, head);
   if (obstacle) throw new Refusal(obstacle);
@@ -66,7 +67,8 @@ function obstacleTo(persona: Persona | undefined, head: Head): string | undefine
 
 function addresseeOf(head: Head, { to }: Reply): Persona {
   if (to && !obstacleTo(to, head)) return to;
-  return head.loop && head.phase === "reviewing" ? "coder" : PERSONA_OF_PHASE[head.phase];
+  const hasNoComments = head.loop || isApproval(head.verdict?.is);
+  return hasNoComments && head.phase === "reviewing" ? "coder" : PERSONA_OF_PHASE[head.phase];
 }
 
 /** The waiting replies that a step's persona can take in mid-turn. Files need a turn of their own, and so does `evolve`. */
@@ -86,6 +88,7 @@ export function answerWaiting(change: Change): void {
   const replies = head.waiting.filter((reply) => addressee(reply) === persona);
   head.waiting = head.waiting.filter((reply) => !replies.includes(reply));
 
+  const thenReview = persona === "coder" && isApproval(head.verdict?.is);
   acceptUpload(
     change,
     replies.flatMap((reply) => reply.files),
@@ -97,5 +100,5 @@ export function answerWaiting(change: Change): void {
   }
   const isUntested = !currentEvidence(head) && !change.agenda.some((step) => step.kind === "test");
   if (persona === "reviewer" && isUntested) change.agenda.push({ kind: "test" });
-  change.agenda.push({ ...ANSWERED_BY[persona], replies: said });
+  change.agenda.push({ ...ANSWERED_BY[persona], replies: said, ...(thenReview && { thenReview }) });
 }

@@ -10,7 +10,7 @@ import { isBaseline } from "../standing.ts";
 import type { Step } from "../step.ts";
 import { fileOf } from "../test-ids.ts";
 import { fingerprint, overlay } from "../tree.ts";
-import { isApproval, regression, showsFaults, trialOf } from "../verdict.ts";
+import { isApproval, provesPass, regression, showsFaults, trialOf } from "../verdict.ts";
 import type { Change } from "./change.ts";
 import { offerToDrop } from "./notes.ts";
 import { callForRulings } from "./rulings.ts";
@@ -40,6 +40,10 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
       : [];
   // What is wrong before any model has worked is for the manager to see, in a loop too.
   if (head.loop && !head.plan && isBaseline(head) && showsFaults(evidence) && !evidence.remedy) change.say(report);
+  const isReviewNext = change.agenda.some((step) => step.kind === "review" && step.ifPassing);
+  // Then the verdict has all that this report would say.
+  if (isReviewNext && provesPass(evidence)) return;
+  change.agenda = change.agenda.filter((step) => step.kind !== "review" || !step.ifPassing);
   const offer = offerToDrop(head);
   change.report(
     { ...report, text: paragraphs(report.text, offer?.text), buttons: offer?.buttons ?? undo },
@@ -100,8 +104,9 @@ export function onAmended(change: Change, { tests }: OutcomeOf<"amended">, step:
   const changed = lockTests(change, tests);
   for (const note of head.notes) if (notes.includes(note.number)) note.failingBefore = tests.failingBefore ?? [];
   if (!changed) {
-    const text = shorten(tests.prose, 1500) || (cause === "feedback" ? "" : "The tests still hold.");
-    if (text) change.report({ from: "tester", text }, "The tests still hold");
+    // Unless somebody waits for its answer, it says nothing.
+    const text = shorten(tests.prose, 1500) || "The tests still hold.";
+    if (cause !== "feedback" && cause !== "plan") change.report({ from: "tester", text }, "The tests still hold");
     return;
   }
   change.keepNotes(step);

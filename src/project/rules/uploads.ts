@@ -10,11 +10,14 @@ import { changedFiles, deliveredFiles, overlay, pathsOf } from "../tree.ts";
 import type { Change } from "./change.ts";
 
 const NAMED_FILES = 5;
+/** Chats give every pasted picture this name. */
+const PASTED = /^image(-\d+)?\.\w+$/;
 
 /** Sorts a manager's files into locked tests, a new version, and inputs, and has whatever changed tested anew. */
-export function acceptUpload(change: Change, uploaded: FileRef[]): void {
+export function acceptUpload(change: Change, all: FileRef[]): void {
   const { head } = change;
   const known = deliveredFiles(head);
+  const uploaded = withoutPictures(change, all, known);
   const files = changedFiles(known, overlay(known.length > 0 ? placed(uploaded, known) : uploaded));
   if (uploaded.length > 0 && files.length === 0) change.say("The project already has those files as they are.");
   const { tests, source, inputs } = sort(head, files);
@@ -57,7 +60,30 @@ export function acceptUpload(change: Change, uploaded: FileRef[]): void {
   const needsPreparing = head.recipe !== "program" && (inputs.length > 0 || head.brief === undefined);
   if (needsPreparing || files.some((file) => isTable(file.path))) change.agenda.push({ kind: "prepare" });
   if (files.length > 0 && head.version) change.agenda.push({ kind: "test" });
-  change.offering ||= uploaded.length > 0;
+  change.offering ||= all.length > 0;
+}
+
+/** A picture that came by itself is for the team to look at, unless it replaces one of the project's. */
+function withoutPictures(change: Change, uploaded: FileRef[], known: FileRef[]): FileRef[] {
+  const { head } = change;
+  const loose = head.recipe === "program" ? uploaded.filter(({ isPicture }) => isPicture) : [];
+  if (loose.length === 0) return uploaded;
+  const paths = new Set(pathsOf(known));
+  const replaces = ({ path }: FileRef) => !PASTED.test(path) && paths.has(placeOf(path, paths));
+  const pictures = loose.filter((file) => !replaces(file));
+  for (const picture of pictures) {
+    const isTaken = (path: string) =>
+      paths.has(path) || head.pictures.some((each) => each.path === path && PASTED.test(path));
+    let { path } = picture;
+    for (let number = 2; isTaken(path); number++) path = picture.path.replace(/\.\w+$/, `-${number}$&`);
+    head.pictures = [...head.pictures.filter((each) => each.path !== path), { ...picture, path }];
+  }
+  if (pictures.length > 0) {
+    head.hasNewPictures = true;
+    const names = some(pathsOf(head.pictures.slice(-pictures.length)));
+    change.say(`The team will look at ${names}. A picture is delivered only if the program uses it.`);
+  }
+  return uploaded.filter((file) => !pictures.includes(file));
 }
 
 function lockedMessage(paths: string[]): string {

@@ -17,7 +17,7 @@ TYPE_CHECKING = False  # Importing `typing` would slow every run.
 if TYPE_CHECKING:
     from typing import NoReturn
 
-TICK = 0.025
+TICK, LIVE_TICK = 0.025, 0.1
 MOST_CORES = 4
 
 
@@ -107,11 +107,14 @@ class Run:
         started, tick = time.monotonic(), 0
         next_look = started + TICK
         said, said_at = 0, started
+        # A live job reads standard input itself, so there only a hang-up ends it.
+        bot, pause = select.poll(), LIVE_TICK if "live" in self.limits else TICK
+        bot.register(0, select.POLLHUP if "live" in self.limits else select.POLLIN)
         while self.status is None and self.printed <= self.limits["output"]:
-            for fd in select.select([0, self.child_ended, *self.streams], [], [], TICK)[0]:
-                if fd == 0:
-                    sys.exit(1)
-                elif fd == self.child_ended:
+            if bot.poll(0):
+                sys.exit(1)
+            for fd in select.select([self.child_ended, *self.streams], [], [], pause)[0]:
+                if fd == self.child_ended:
                     os.read(fd, 4096)
                     self.reap(os.WNOHANG)
                 else:

@@ -1,5 +1,5 @@
 """The first process of a sandbox: takes a job from the bot, runs it within its limits, and sends back the results.
-The first line says whether it is `one` job, or `many` in the same folder.
+The first line says whether it is `one` job, `many` in the same folder, or one that is `live`.
 
 Standard input stays open for as long as the bot wants the job. When it closes, because of a cancellation or the
 bot's death, everything ends. Every run pays for the imports here, so they are few.
@@ -97,10 +97,22 @@ def run_many() -> None:
         perform(command, env, limits, layout.report)
 
 
+def run_live() -> None:
+    """The job talks to the bot itself, through two more descriptors. The frames go to standard error."""
+    line = {b"LIVE_IN": os.dup(0), b"LIVE_OUT": os.dup(1)}
+    os.dup2(2, 1)
+    layout = Layout()
+    command, env, limits = take_job(layout)
+    for name, fd in line.items():
+        os.set_inheritable(fd, True)
+        env[name] = b"%d" % fd
+    perform(command, env, {**limits, "live": 1}, lambda _: None)
+
+
 def supervise() -> None:
     for folder in (WORK, OUT, HOME):
         os.makedirs(folder)
-    (run_many if sys.stdin.buffer.readline() == b"many\n" else run_once)()
+    {b"many\n": run_many, b"live\n": run_live}.get(sys.stdin.buffer.readline(), run_once)()
 
 
 if ISOLATED:

@@ -1,5 +1,6 @@
 import type { FileTree } from "../../files/file-tree.ts";
 import { basename, dirname, shellWord, withoutExtension } from "../../files/paths.ts";
+import { appTestsBeside } from "../browser/browser.ts";
 import type { Language } from "../language.ts";
 import { unusedName } from "../unused-name.ts";
 
@@ -19,6 +20,13 @@ function styleGuide(entry: string, baseline: FileTree): string[] {
       ? `Follow the style and the libraries of \`${example}\`. A package's test files share their names, so choose new ones.`
       : "Use the standard `testing` package. A package's test files share their names, so repeat none.",
   ];
+}
+
+function goRun(entry: string, paths: readonly string[]): string {
+  if (paths.includes("go.mod")) return `go run ${shellWord(dirname(entry) === "." ? "." : `./${dirname(entry)}`)}`;
+  if (paths.some((path) => path.endsWith("/go.mod"))) return `go run -C ${shellWord(dirname(entry))} .`;
+  const sources = paths.filter((path) => dirname(path) === dirname(entry) && /(?<!_test)\.go$/.test(path));
+  return `go run ${[...new Set([entry, ...sources])].map(shellWord).join(" ")}`;
 }
 
 export const go: Language = {
@@ -50,20 +58,22 @@ export const go: Language = {
     takesInput: /\b(os\.(Args|Stdin|Getenv|LookupEnv|Open\w*|Read\w+)|fmt\.Scan\w*|(flag|http|net|exec)\.)/,
   },
   rig: async () => (await import("./rig.ts")).rig,
-  runHint(entry, paths) {
-    if (paths.includes("go.mod")) return `go run ${shellWord(dirname(entry) === "." ? "." : `./${dirname(entry)}`)}`;
-    if (paths.some((path) => path.endsWith("/go.mod"))) return `go run -C ${shellWord(dirname(entry))} .`;
-    const sources = paths.filter((path) => dirname(path) === dirname(entry) && /(?<!_test)\.go$/.test(path));
-    return `go run ${[...new Set([entry, ...sources])].map(shellWord).join(" ")}`;
-  },
+  shows: (sources) =>
+    sources.some((source) => /\bListenAndServe|\bnet\.Listen\(|"github.com\/(gin-gonic|labstack)\//.test(source))
+      ? "app"
+      : undefined,
+  variables: /\bos\.(?:Getenv|LookupEnv)\("(\w+)/g,
+  directions: (entry, { paths }) => ({ prepare: [], start: goRun(entry, paths) }),
   testFile: (entry, baseline) => unusedName(withoutExtension(entry), "_test.go", baseline),
   testerGuide: (entry, testFile, baseline) => [
     `Write a file, \`${testFile}\`.`,
     ...styleGuide(entry, baseline),
     "There is no network beyond `httptest`, and nobody types.",
+    appTestsBeside("app.test.mjs"),
   ],
   coderGuide: (entry) => [
     `A new program starts at \`${entry}\`. Keep its \`main\` thin, and do nothing in \`init\`.`,
+    "A web app listens on `$PORT`, or else 8080, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it.",
     "Require any further module in `go.mod`; `go.sum` follows by itself. The tests run with `go vet`'s usual checks.",
     "Where there is no `go.mod`, add one if the program has several packages or needs modules beyond the standard library.",
   ],

@@ -4,7 +4,7 @@ BEGAN=$(date +%s.%N)
 SCRATCH=$(mktemp -d)
 trap 'rm -rf "$SCRATCH"' EXIT
 SHIMS=$(printf '%s:' "$RUNNER"/*/harness/bin)
-export SCRATCH SHIMS REAL_PATH="$PATH" PATH="$SHIMS$PATH"
+export APP_ROOT="$PWD" SCRATCH SHIMS REAL_PATH="$PATH" PATH="$SHIMS$PATH"
 # A job of tests has a list of its files and a script, which are moved out of the project's sight.
 if [ -f .threadsmith-layout.json ]; then
   export LAYOUT="$SCRATCH/layout.json"
@@ -18,6 +18,11 @@ start_report() {
 
 # Ends the job if the function of this name fails, and leaves what it printed as the reason.
 must_pass() {
-  ("$1") >"$OUT/$1-failed" 2>&1 || exit
+  ("$1") >"$OUT/$1-failed" 2>&1 || {
+    failed=$?
+    # A live job hands no files back.
+    [ -z "$LIVE_OUT" ] || cat "$OUT/$1-failed"
+    exit $failed
+  }
   rm "$OUT/$1-failed"
 }

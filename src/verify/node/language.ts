@@ -1,16 +1,13 @@
-import { createRequire } from "node:module";
-import { extname, shellWord, stemOf } from "../../files/paths.ts";
+import { botPackages } from "../../assets.ts";
+import { extname, stemOf } from "../../files/paths.ts";
+import { APP_TESTS } from "../browser/browser.ts";
 import type { Language } from "../language.ts";
 import { placeForTests, styleGuide } from "./new-test.ts";
 import { otherTests } from "./other-tests.ts";
 import { TEST_FILE } from "./packages/projects.ts";
+import { directions, LISTENS, server } from "./start.ts";
 
 const isTypeScript = (path: string) => extname(path).includes("ts");
-
-const botPackages = () =>
-  createRequire(import.meta.url)
-    .resolve("sucrase/package.json")
-    .replace(/.sucrase.package\.json$/, "");
 
 export const javascript: Language = {
   name: "JavaScript and TypeScript",
@@ -44,20 +41,25 @@ export const javascript: Language = {
     takesInput: /\bargv(?!\[1\])|\b(parseArgs|stdin|env|readline|fetch|fs|https?|net|child_process)\b/,
   },
   rig: async () => (await import("./rig.ts")).rig,
-  runHint: (entry, paths) =>
-    `${paths.includes("package.json") ? "npm install && " : ""}${isTypeScript(entry) ? "npx tsx" : "node"} ${shellWord(entry)}`,
+  shows: (sources, entry, project) =>
+    server(entry, project) || sources.some((source) => LISTENS.test(source)) ? "app" : undefined,
+  server,
+  variables: /\bprocess\.env(?:\.|\[["'])(\w+)/g,
+  directions,
   testFile: (entry, baseline) =>
     placeForTests(entry, baseline)?.path ?? `${stemOf(entry)}.test.${isTypeScript(entry) ? "ts" : "mjs"}`,
   testerGuide: (entry, testFile, baseline) => [
     ...(styleGuide(entry, testFile, baseline) ?? [
       `Write a file, \`${testFile}\`, at the project's root, with \`import { test } from "node:test"\` and \`import assert from "node:assert/strict"\`.`,
       `Import the program with \`import { name } from "./${entry}"\`, or start it with \`spawnSync(process.execPath, ["${entry}", ...])\`.`,
+      APP_TESTS,
     ]),
     "There is no network and nobody types: mock `fetch` with sample responses, and close whatever you open.",
   ],
   coderGuide: (entry) => [
     `The program starts at \`${entry}\`, on Node.js 20. Export the public names, and name any package in \`package.json\`.`,
     "Tests import your files, so keep start-up behind `if (process.argv[1] === import.meta.filename)`, or `if (require.main === module)` in CommonJS.",
+    "A web app listens on `$PORT`, or else 3000, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it. Any `typecheck` and `build` script runs first, so keep the tests out of them.",
   ],
   emptySource(_, __, tests) {
     const imports = [...tests.matchAll(/import\s*\{([^}]*)\}\s*from\s*["']\./g)].flatMap(([, list = ""]) =>

@@ -1,5 +1,6 @@
 // For a project whose baseline has no toolchain of its own: the harness picks the runner and strips the types.
 import { type Transform, transform } from "sucrase";
+import { botPackages } from "../../assets.ts";
 import { messageOf } from "../../errors.ts";
 import { Flaw, type Layout } from "../language.ts";
 import { dependenciesOf, type PackageJson, readableManifest } from "./packages/manifest.ts";
@@ -97,7 +98,11 @@ function rewritten(framework: Framework, workspace: Layout, hasConfig: boolean):
   ];
 }
 
-export function prepareLoose(workspace: Layout): { workspace: Layout; framework: Framework; config?: string } {
+/** A project that `isBuilt` needs its types, so there they are stripped only as a test loads a file. */
+export function prepareLoose(
+  workspace: Layout,
+  isBuilt: boolean,
+): { workspace: Layout; framework: Framework; config?: string } {
   const { files, locked } = workspace;
   const manifest = readableManifest(files, ".");
   const tests = workspace.tests.filter((path) => SCRIPT.test(path) && locked.has(path));
@@ -112,8 +117,10 @@ export function prepareLoose(workspace: Layout): { workspace: Layout; framework:
     changes.push(["package.json", JSON.stringify({ ...manifest, type: undefined })]);
   const needsLoader = !isConfigured && changes.some(([path]) => TYPESCRIPT.test(path));
   const env = { ...workspace.env, ...(needsLoader && { TYPESCRIPT: "stripped" }) };
+  const stripsLater = isBuilt && needsLoader;
+  const lend = { ...workspace.lend, ...(stripsLater && { STRIPPER: botPackages() }) };
   return {
-    workspace: { ...workspace, files: files.with(changes), env },
+    workspace: { ...workspace, files: stripsLater ? files : files.with(changes), env, lend },
     framework,
     config: isConfigured ? (config ?? OWN_CONFIG[framework]) : undefined,
   };

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { satisfies, validRange } from "semver";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import type { Facilities, Layout, Prepared } from "../language.ts";
@@ -7,6 +6,7 @@ import { dependenciesOf, manifestPath, readableManifest } from "./packages/manif
 import { TYPE_TEST } from "./packages/projects.ts";
 import { type PackageScripts, scriptsOf } from "./scripts.ts";
 import { withOwnersSettings } from "./settings.ts";
+import { buildScripts } from "./start.ts";
 
 const versions = new WeakMap<Sandbox, string>();
 
@@ -49,10 +49,14 @@ export async function prepareNode(given: Layout, tools: Facilities, signal: Abor
   };
   const hasLoader = scripts.homes.some(({ loader }) => loader);
   const isBareStart = locked.size === 0 && /\.[cm]?tsx?$/.test(entry) && !hasLoader;
-  const loose = isBareStart || !bringsToolchain(trusted, scripts) ? prepareLoose(trusted) : undefined;
+  const isLoose = isBareStart || !bringsToolchain(trusted, scripts);
+  // Lent packages come with a command of the caller's own.
+  const ownBuild = isLoose && !given.lend.node_modules ? buildScripts(trusted.files) : [];
+  const loose = isLoose ? prepareLoose(trusted, ownBuild.length > 0) : undefined;
   const workspace = loose?.workspace ?? { ...trusted, env: { ...given.env, ...(hasLoader && { TYPESCRIPT: "own" }) } };
-  // Stripped sources cannot be built, and lent packages come with a command of the caller's own.
-  const builds = loose?.workspace.env.TYPESCRIPT || given.lend.node_modules ? [] : scripts.builds;
+  const builds =
+    loose?.workspace.env.TYPESCRIPT || given.lend.node_modules || ownBuild.length > 0 ? [] : scripts.builds;
+  const building = ownBuild.length > 0 ? `sh "$RUNNER/node/harness/build.sh" ${ownBuild.join(" ")}` : undefined;
   const isAsBrought = changed.every((path) => locked.has(path));
   const plan = {
     builds,
@@ -67,14 +71,7 @@ export async function prepareNode(given: Layout, tools: Facilities, signal: Abor
   return {
     ...workspace,
     files: workspace.files.with([[".threadsmith-node.json", JSON.stringify(plan)]]),
-    build: builds.length > 0 ? 'node "$RUNNER/node/harness/run-build.mjs"' : undefined,
+    build: builds.length > 0 ? 'node "$RUNNER/node/harness/run-build.mjs"' : building,
     suite: loose ? undefined : 'node "$RUNNER/node/harness/run-suite.mjs"',
   };
-}
-
-export function preparePage(workspace: Layout, tools: Facilities, signal: AbortSignal): Promise<Prepared> {
-  const PLAYWRIGHT = createRequire(import.meta.url)
-    .resolve("playwright-core/package.json")
-    .replace(/.package\.json$/, "");
-  return prepareNode({ ...workspace, lend: { ...workspace.lend, PLAYWRIGHT } }, tools, signal);
 }

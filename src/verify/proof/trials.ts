@@ -3,13 +3,15 @@ import { USUAL_RUN_SECONDS } from "../../files/limits.ts";
 import { dirname, shellWord, stemOf } from "../../files/paths.ts";
 import type { Sandbox, SandboxResult } from "../../sandbox/sandbox.ts";
 import type { Stage } from "../script.ts";
-import { type Pass, readPass, testingJob, testScript, trustedCommand } from "../testing.ts";
+import { type Pass, readPass, secondsFor, testingJob, testScript, trustedCommand } from "../testing.ts";
 import type { Proof, ProofJob, TestCase } from "../verifier.ts";
 import { controlFor } from "./control.ts";
 import { changedSources, chooseFaults } from "./faults.ts";
 
 /** With the sandbox's own start and end, these keep a proof within ten seconds, or within the length of the suite. */
 const LEAST_SECONDS = 8.5;
+/** There the control run alone takes longer than that. */
+const LEAST_BROWSED_SECONDS = 60;
 const SHARE_OF_SUITE = 0.9;
 const MOST_FILES = 6;
 
@@ -63,14 +65,17 @@ export async function runTrials(stage: Stage, job: ProofJob, sandbox: Sandbox, s
     return { kind: "proved", discredited: [], isControlled: false, caught: 0, survivors: [], untried: 0, ms: 0 };
 
   const trials = {
-    seconds: Math.max(LEAST_SECONDS, (SHARE_OF_SUITE * job.suiteMs) / 1000),
+    seconds: Math.max(stage.isBrowsed ? LEAST_BROWSED_SECONDS : LEAST_SECONDS, (SHARE_OF_SUITE * job.suiteMs) / 1000),
     control: Object.fromEntries(control.files),
     faults: faults.map(({ path, source }) => ({ [path]: source })),
   };
   const rebuilds = stage.builds.map((build) => `sh -c ${shellWord(build)} || exit`);
   const lines = ['sh "$RUNNER/harness/tool.sh" harness/trials.py "$BEGAN"'];
   const run = testingJob(stage, [...rebuilds, testScript(stage, pass)].join("\n"), lines, { trials });
-  const whole = await sandbox.run({ ...run, seconds: (job.seconds ?? USUAL_RUN_SECONDS) + trials.seconds }, signal);
+  const whole = await sandbox.run(
+    { ...run, seconds: (secondsFor(stage, job) ?? USUAL_RUN_SECONDS) + trials.seconds },
+    signal,
+  );
   const read = (name: string) => {
     const trial = trialIn(whole, name);
     return typeof trial === "object" ? readPass(stage, pass, job, trial) : trial;

@@ -1,18 +1,21 @@
-import { dirname, shellWord, withoutExtension } from "../../files/paths.ts";
 import type { Language } from "../language.ts";
 import { alsoCollected } from "./collected.ts";
 import { placeForTests } from "./new-test.ts";
 import { TEST_FILE } from "./packages/projects.ts";
+import { directions, moduleOf, server } from "./start.ts";
 import { DECLARES_TEST, RUN_SUITE } from "./suite.ts";
 
 const importing = (names: string) => new RegExp(`^[ \\t]*(from +|import ([\\w. ]+,)* *)(${names})\\b`, "m");
 const WINDOW = importing("tkinter|customtkinter|ttkbootstrap|turtle|pygame|pyglet|PyQt[56]|PySide[26]");
 const CHART = importing("matplotlib|pylab|seaborn");
+const APP = importing(
+  "flask|fastapi|starlette|django|streamlit|uvicorn|aiohttp\\.web|bottle|dash|tornado|http\\.server|wsgiref|socketserver",
+);
 
-const moduleOf = (entry: string) =>
-  withoutExtension(entry)
-    .replace(/^src\/|\/__(init|main)__$/g, "")
-    .replaceAll("/", ".");
+const APP_TESTS = [
+  "If the plan is a web app or a web API, test it as it really runs. The fixture `app_url` starts it afresh with no data, and gives its address, for `urllib.request`.",
+  'The fixture `page` does the same, and gives a Playwright page: `page.goto("/")`, then `page.click`, `page.fill`, and `expect` from `playwright.sync_api`, with only the ids and texts that the plan names. Click every control of the plan in some test. Define neither fixture.',
+].join(" ");
 
 export const python: Language = {
   name: "Python",
@@ -38,9 +41,12 @@ export const python: Language = {
     test: `${RUN_SUITE} "$@"`,
     start: 'sh "$RUNNER/python/harness/start.sh" "$@"',
   },
-  prepare: async (workspace) => (await import("./prepare.ts")).preparePython(workspace),
+  prepare: async (...args) => (await import("./prepare.ts")).preparePython(...args),
+  server,
+  variables: /\b(?:environ(?:\.get\(|\[)|getenv\()["'](\w+)/g,
   shows(sources) {
     if (sources.some((source) => WINDOW.test(source))) return "window";
+    if (sources.some((source) => APP.test(source) || /\.listen\(|\bweb\.run_app\(/.test(source))) return "app";
     return sources.some((source) => CHART.test(source)) ? "chart" : undefined;
   },
   crashes: {
@@ -52,13 +58,7 @@ export const python: Language = {
       /\b(argv|argparse|stdin|fileinput|environ|getenv|getpass|socket|urllib|requests|httpx?|subprocess|curses|termios|sqlite3)\b|\b(input|open|Path|read_\w+)\(/,
   },
   rig: async () => (await import("./rig.ts")).rig,
-  runHint(entry, paths) {
-    const install = paths.includes("requirements.txt") ? "pip install -r requirements.txt && " : "";
-    const inPackage = dirname(entry) !== "." && paths.includes(`${dirname(entry)}/__init__.py`);
-    if (!inPackage) return `${install}python3 ${shellWord(entry)}`;
-
-    return `${install}${entry.startsWith("src/") ? "PYTHONPATH=src " : ""}python3 -m ${shellWord(moduleOf(entry))}`;
-  },
+  directions,
   testFile: (entry, baseline) => placeForTests(entry, baseline).path,
   testerGuide(entry, testFile, baseline) {
     const { example, runner } = placeForTests(entry, baseline);
@@ -76,11 +76,13 @@ export const python: Language = {
       `Import the program with \`import ${moduleOf(entry)}\`, or start it with \`subprocess.run([sys.executable, "${entry}", ...])\`.`,
       `${offline}: use monkeypatch, sample responses and tmp_path. Use no pytest plugin: call async code with asyncio.run.`,
       window,
+      APP_TESTS,
     ];
   },
   coderGuide: (entry) => [
     `The program starts at \`${entry}\`. Name any package beyond the standard library where the project lists its own, or else in \`requirements.txt\`.`,
     'Tests import your files, so keep start-up, input() and main loops behind `if __name__ == "__main__":`.',
+    "A web app listens on `$PORT`, or else its usual port, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it.",
   ],
   emptySource: () =>
     [

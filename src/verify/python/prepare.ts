@@ -2,7 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { FileTree } from "../../files/file-tree.ts";
 import { dirname } from "../../files/paths.ts";
-import type { Layout, Prepared } from "../language.ts";
+import type { Facilities, Layout, Prepared } from "../language.ts";
+import { withBrowser } from "./browser.ts";
 import { alsoCollected } from "./collected.ts";
 import { collectsSources, lostInlineTests } from "./inline-tests.ts";
 import type { Installed } from "./packages/packages.ts";
@@ -52,7 +53,7 @@ function isProgram(source: string): boolean {
 }
 
 /** Adds the plan that the harness reads. */
-export async function preparePython(workspace: Layout): Promise<Prepared> {
+export async function preparePython(workspace: Layout, tools: Facilities, signal: AbortSignal): Promise<Prepared> {
   const { baseline, entry, locked, lend } = workspace;
   const changed = workspace.files.changedSince(baseline);
   const files = withOwnersSettings(workspace.files, baseline, changed);
@@ -102,6 +103,7 @@ export async function preparePython(workspace: Layout): Promise<Prepared> {
     [...configured.values()].some(collectsSources);
   return {
     ...workspace,
+    ...(await withBrowser(workspace, tools, signal)),
     tests: allTests,
     fault: await lostInlineTests(workspace),
     files: files.with([[".threadsmith-python.json", JSON.stringify(plan)]]),

@@ -1,5 +1,6 @@
 import type { FileTree } from "../../files/file-tree.ts";
 import { basename, dirname, normalize, shellWord, stemOf } from "../../files/paths.ts";
+import { appTestsBeside } from "../browser/browser.ts";
 import type { Language } from "../language.ts";
 import { unusedName } from "../unused-name.ts";
 
@@ -73,14 +74,17 @@ export const rust: Language = {
     takesInput: /\b(env|stdin|fs|File|net|Command|clap|reqwest|ureq)\b/,
   },
   rig: async () => (await import("./rig.ts")).rig,
-  runHint(entry, paths) {
+  shows: (sources) =>
+    sources.some((source) => /\b(TcpListener::bind|HttpServer::new|Server::http)\(/.test(source)) ? "app" : undefined,
+  variables: /\benv::var(?:_os)?\("(\w+)/g,
+  directions(entry, project) {
+    if (stemOf(entry) === "lib") return { prepare: [] };
     const manifest = entry.replace(/(^|\/)src\/.*/, "$1Cargo.toml");
-    if (manifest !== entry && manifest.includes("/") && paths.includes(manifest)) {
-      return `cargo run --manifest-path ${shellWord(manifest)}`;
+    if (manifest !== entry && manifest.includes("/") && project.has(manifest)) {
+      return { prepare: [], start: `cargo run --manifest-path ${shellWord(manifest)} --` };
     }
-    return paths.includes("Cargo.toml")
-      ? "cargo run"
-      : `rustc --edition 2021 ${shellWord(entry)} && ./${shellWord(stemOf(entry))}`;
+    if (project.has("Cargo.toml")) return { prepare: [], start: "cargo run --" };
+    return { prepare: [`rustc --edition 2021 ${shellWord(entry)}`], start: `./${shellWord(stemOf(entry))}` };
   },
   testFile(entry, baseline) {
     const found = packageOf(entry, baseline);
@@ -93,6 +97,7 @@ export const rust: Language = {
     `Write a file of \`#[test]\` functions, \`${testFile}\`.`,
     ...styleGuide(entry, baseline),
     "There is no network and nobody types.",
+    appTestsBeside("app.test.mjs"),
   ],
   coderGuide: (entry) => [
     `A new program starts at \`${entry}\`. Tests import its \`pub\` items, or those of \`src/lib.rs\` if there is one. Keep \`main\` thin.`,

@@ -1,5 +1,5 @@
 // Loads one file of node:test tests.
-import { after, beforeEach } from "node:test";
+import { beforeEach } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { emit, failureOf, withdraw } from "./events.cjs";
@@ -16,12 +16,8 @@ beforeEach(async (test) => {
 });
 
 if (process.env.PLAYWRIGHT) {
-  const { closeBrowser, openPage, pageErrors } = await import("./browser.mjs");
-  globalThis.openPage = openPage;
-  after(async () => {
-    for (const text of pageErrors) emit({ type: "problem", text });
-    await closeBrowser();
-  });
+  const { watchPages } = await import("../../browser/harness/for-tests.mjs");
+  watchPages(beforeEach, (text) => emit({ type: "problem", text }));
 }
 
 emit({ type: "loading", file });

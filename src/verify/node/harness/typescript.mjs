@@ -1,5 +1,5 @@
 // Lets Node find TypeScript files and load them as JavaScript. A new project's arrive with their types stripped,
-// except in a shell, and a repository that has no loader gets its own compiler.
+// except in a shell or for a build, and a repository that has no loader gets its own compiler.
 import { readFileSync } from "node:fs";
 import Module, { createRequire, register } from "node:module";
 import { fileURLToPath } from "node:url";

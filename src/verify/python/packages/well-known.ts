@@ -9,5 +9,6 @@ export const WELL_KNOWN = wellKnown(`
   pypdf pytest-asyncio pytest-cov pytest-mock pytest-timeout python-dateutil python-docx python-dotenv
   python-multipart python-pptx pytz pyyaml qrcode regex reportlab requests requests-mock responses rich ruff schedule
   scikit-image scikit-learn scipy seaborn setuptools shapely six slack-sdk sortedcontainers sqlalchemy statsmodels
+  streamlit gunicorn waitress whitenoise
   sympy tabulate tenacity termcolor textual toml tomli tqdm typer typing-extensions tzdata urllib3 uvicorn
   websockets werkzeug wheel xlsxwriter`);
