@@ -116,7 +116,7 @@ export class Folder {
       result.exitCode !== 0 && `Exit status ${result.exitCode}.`,
       result.exitCode === 127 && command.includes(RUN_TESTS) && `\`${RUN_TESTS}\` must be the whole command.`,
       ...result.problems,
-      kept.size > 0 && `Changed in the version: ${some([...kept.keys()], 10)}.`,
+      kept.size > 0 && `Now part of your change: ${some([...kept.keys()], 10)}.`,
       forbidden.length > 0 && `Undone. ${explainForbidden(forbidden)}`,
       byProducts.length > 0 && `No part of the version, unless you write or name it: ${some(byProducts)}.`,
       result.skipped.length > 0 && `Not kept: ${some(result.skipped)}.`,

@@ -53,7 +53,12 @@ const TOOLS: Record<string, Tool> = {
       const output = printable(raw).trimEnd();
       end(`running ${brief(command)}${gist ? `: ${brief(gist)}` : ""}`);
       const whole = estimateTokens(output) > resultTokens && (await folder.keep(output));
-      const text = lines(clip(output, resultTokens), whole && `[All of the output is in ${whole}.]`, ...remarks);
+      const text = lines(
+        clip(output, resultTokens),
+        whole && `[All of the output is in ${whole}.]`,
+        raw.includes("\x1b") && "[Escape codes were left out. `cat -v` shows them.]",
+        ...remarks,
+      );
       return { text: text || "[No output.]", picture: picture && seesPictures ? asAddress(picture) : undefined };
     },
   ),

@@ -11,7 +11,7 @@ import type { Texts } from "./texts.ts";
 import { findUses, listUses, type Uses } from "./uses.ts";
 
 /** How full the page may be after each round. */
-const FILL = { traces: 0.8, uses: 0.6, mainFiles: 0.6, pieces: 0.9, longShots: 0.3, signatures: 0.97 };
+const FILL = { traces: 0.8, uses: 0.6, leanUses: 0.15, mainFiles: 0.6, pieces: 0.9, longShots: 0.3, signatures: 0.97 };
 /** Below these shares of the best piece's score, and of all the relevance, a piece and a file are noise. */
 const NEGLIGIBLE = { piece: 0.1, file: 0.03 };
 /** A project no larger than this many pages is shown as fully as it can be. */
@@ -20,7 +20,7 @@ const MODEST_PAGES = 4;
 const AROUND_USE = { chars: 1_000, fewLines: 2, moreLines: 8 };
 const USES_SHARE = 0.12;
 const NAMES_SHARE = 0.06;
-const MAP_SHARE = 0.2;
+const MAP_SHARE = 0.15;
 const LARGEST_PIECE_SHARE = 0.6;
 /** Long functions cost more, but also have more room for a fault. */
 const SIZE_PENALTY = 0.25;
@@ -107,7 +107,7 @@ function fill({ ranked, scores, uses, isThorough }: Ranking, focus: Focus, room:
     else show(wantedPieces(ranked, wish), room);
   }
   show(tracedPieces(ranked, focus), room * FILL.traces);
-  for (const { lines } of uses) addUses(page, ranked, lines, room * FILL.uses);
+  for (const { lines } of uses) addUses(page, ranked, lines, room * (focus.isLean ? FILL.leanUses : FILL.uses));
   for (const source of relevant.filter(matters).filter(isMostlyScored)) page.addWhole(source, room * FILL.mainFiles);
   show(scored, room * FILL.pieces);
   show(

@@ -6,7 +6,7 @@ import type { Dispute, StepOf } from "../project/step.ts";
 import { wordsOf } from "../project/step.ts";
 import { entryOf } from "../project/tree.ts";
 import { isApproval, showsFaults } from "../project/verdict.ts";
-import { lines, paragraphs, shorten } from "../text/markdown.ts";
+import { lines, paragraphs } from "../text/markdown.ts";
 import { coderGuide } from "../verify/conventions.ts";
 import type { EditForm } from "./edit-form.ts";
 import { keyed } from "./form.ts";
@@ -19,6 +19,8 @@ export interface CoderView {
   tests: TextFiles;
   /** The recipe's own instructions. */
   extra: string | undefined;
+  /** Whether it has a shell. */
+  canRun?: boolean;
 }
 
 /** The request stands far above, and a model heeds most what it read last. */
@@ -95,10 +97,14 @@ function taskOf(head: Head, step: StepOf<"code">, view: CoderView, managerSpoke:
   const round = roundOf(head);
   const evidence = currentEvidence(head);
   if (round) return lines(`Make this improvement, and keep every test passing: ${round.title}`, round.steps);
-  const request = `The request was: ${shorten(head.request.replace(/\s+/g, " "), REMINDER_CHARS)}`;
+  const request = head.request.length <= REMINDER_CHARS && `The request was: ${head.request.replace(/\s+/g, " ")}`;
   if (!head.version) return lines(request, `Now write the program. It starts at ${entryOf(head)}.`);
   const [only, another] = view.files.keys();
-  const reply = `Reply with your new code${only && !another ? ` for ${only}` : ""}, and write nothing after it.`;
+  const isAlone = only && !another;
+  const reply =
+    view.canRun && !isAlone
+      ? ""
+      : `Reply with your new code${isAlone ? ` for ${only}` : ""}, and write nothing after it.`;
   if (step.afresh && head.existingWork) return lines(request, `Now make the change afresh. ${reply}`);
   if (step.afresh) return lines(request, `Now write it afresh. The program starts at ${entryOf(head)}. ${reply}`);
   if (step.replies)

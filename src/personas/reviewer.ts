@@ -102,7 +102,9 @@ function tellingTests(head: Head, changed: string[]): string | undefined {
     pathsOf(head.tests.files.filter(({ path, owner }) => owner === "tester" && !replaced.has(path))),
   );
   const touched = new Set(changed.map((place) => place.slice(0, place.lastIndexOf(":"))));
-  const weight = (id: string) => (fresh.has(fileOf(id)) ? 2 : Number(touched.size === 0 || touched.has(fileOf(id))));
+  const failedBefore = new Set(head.tests.failingBefore);
+  const weight = (id: string) =>
+    fresh.has(fileOf(id)) || failedBefore.has(id) ? 2 : Number(touched.size === 0 || touched.has(fileOf(id)));
   const shown = passed
     .filter(weight)
     .sort((a, b) => weight(b) - weight(a))

@@ -57,7 +57,7 @@ export async function askForEdits(
         if (applied.kind === "answer") return undefined;
         folder?.lay(applied.changes);
         return lines(
-          applied.changes.size > 0 && `[Changed in the version: ${some([...applied.changes.keys()], 10)}.]`,
+          applied.changes.size > 0 && `[Now part of your change: ${some([...applied.changes.keys()], 10)}.]`,
           applied.forbidden.length > 0 && `[You cannot change ${some(applied.forbidden)}.]`,
         );
       },

@@ -98,8 +98,8 @@ export function writeCode(voice: Voice, { head, step, files, locks, open, ...tas
   };
   return writeFiles(voice, {
     persona: "coder",
-    brief: (form) => ({
-      ...withConventions(coderBrief(head, step, view, form), task.conventions),
+    brief: (form, canRun) => ({
+      ...withConventions(coderBrief(head, step, { ...view, canRun }, form), task.conventions),
       pictures: task.pictures,
     }),
     files,

@@ -18,7 +18,7 @@ import { askForEdits, type EditRequest } from "./ask-for-edits.ts";
 
 export interface Assignment {
   persona: "coder" | "tester";
-  brief(form: EditForm): Brief;
+  brief(form: EditForm, canRun: boolean): Brief;
   /** Unless given, it follows from the sizes of the files that may be written, and from the model's record. */
   form?: EditForm;
   /** What the reply is applied to. */
@@ -133,7 +133,7 @@ function vet(
 }
 
 async function requestFor(
-  { fit }: PersonaTurn,
+  { fit, canRun }: PersonaTurn,
   { files, refusal, remark, ...assignment }: Assignment & { form: EditForm },
   wanted: string[],
   insistsOnWhole: boolean,
@@ -141,7 +141,7 @@ async function requestFor(
   const mayWrite = (path: string) => refusal(path) === undefined;
   const notebooks = { title: "Notebooks", text: [...files.keys()].some(isNotebook) && NOTEBOOK_GUIDE };
   const promptFor = async (form: EditForm) => {
-    const brief = assignment.brief(form);
+    const brief = assignment.brief(form, canRun);
     const sections = [...brief.sections, notebooks, { title: "Take note", text: remark }];
     const focus = { text: "", ...brief.focus, wanted: [...(brief.focus?.wanted ?? []), ...wanted] };
     // Whoever asks to be shown code, or is asked for whole files, has not used the tools.

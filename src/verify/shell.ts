@@ -12,7 +12,7 @@ const SAVED = '"$HOME/.variables"';
 const KEEP_SET_UP = `trap 'export -p >${SAVED}; cat "$OUT/build-failed" 2>/dev/null' EXIT`;
 const DISPLAY = '. "$RUNNER/harness/display/setup.sh"; trap - EXIT; rm "$SCRATCH/display"';
 /** A stale .pyc would hide an edit of the same size in the same second. */
-const QUIET = { PYTHONDONTWRITEBYTECODE: "1", NO_COLOR: "1", PAGER: "cat" };
+const QUIET = { PYTHONDONTWRITEBYTECODE: "1", PAGER: "cat" };
 
 /** Sources lie there as they are written. Of what the languages prepare, only plans and manifests are taken. */
 function preparedFor({ files, shown }: ShellJob, stage: Stage): string[] {

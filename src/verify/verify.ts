@@ -1,5 +1,6 @@
 import type { Files } from "../files/files.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
+import { lines } from "../text/markdown.ts";
 import { BROWSER } from "./browser/browser.ts";
 import { clip } from "./condense.ts";
 import { findEntry } from "./conventions.ts";
@@ -72,11 +73,10 @@ async function test(job: TestJob, tools: Facilities, signal: AbortSignal): Promi
   // A page that has its own tooling is not what lies in its folder.
   const isBuiltPage = stage.shows === "page" && stage.suites.size > 0 && stage.builds.length > 0;
   const sight = job.photograph && !isBuiltPage && builds ? await sightOf(stage, job, tools, signal) : undefined;
-  const lines = new Set(
-    [...stage.faults, ...problems, sight?.problem, builds ? crash : undefined].flatMap((text) => text?.trimEnd() ?? []),
-  );
+  const seen = sight?.problem?.trimEnd();
+  const others = [...stage.faults, ...problems, builds ? crash : undefined].flatMap((text) => text?.trimEnd() ?? []);
   // A page's console errors are seen by its tests and by the photograph alike.
-  const problem = [...lines].filter((text) => text === sight?.problem || !sight?.problem?.includes(text)).join("\n");
+  const problem = lines(...new Set(others.filter((text) => !seen?.includes(text))), seen);
   return {
     kind: "tested",
     ...results,

@@ -19,7 +19,7 @@ describe("calls as text", () => {
     const { say, team } = await planned({ coder });
     expect(await say("/next")).toMatch(/Mended\.[\s\S]*all 2 tests pass/);
     expect(team.asked("coder").at(-1).user).toMatch(
-      /2: {4}return a - b[\s\S]*Changed in the version: `script.py`[\s\S]*2 passed/,
+      /2: {4}return a - b[\s\S]*Now part of your change: `script.py`[\s\S]*2 passed/,
     );
     expect(
       team

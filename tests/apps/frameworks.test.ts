@@ -16,7 +16,7 @@ test.each([
   ["Django", apps.django, pythonTests(), "manage.py migrate --run-syncdb\n.venv/bin/python manage.py runserver"],
   ["Streamlit", apps.streamlit, pythonTests(STREAMLIT), ".venv/bin/python -m streamlit run app.py"],
   ["Express", apps.express(), nodeTests(), "npm install\nnpm start"],
-  ["Go", apps.go, nodeTests(), "go run main.go"],
+  ["Go", apps.go, nodeTests(), "go run main_v1.go"],
   ["React, TypeScript and Tailwind", apps.react(), nodeTests(STYLED), "npm install\nnpm run build\nnpx vite preview"],
   ["Vue", apps.vue, nodeTests(), "npm run build\nnpx vite preview"],
 ])(

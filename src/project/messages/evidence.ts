@@ -1,4 +1,4 @@
-import { block, code, count, paragraphs, shorten, some } from "../../text/markdown.ts";
+import { block, code, count, figure, paragraphs, shorten, some } from "../../text/markdown.ts";
 import { condense } from "../../verify/condense.ts";
 import { isHeld } from "../../verify/conventions.ts";
 import { excerptOf } from "../diff.ts";
@@ -19,8 +19,8 @@ export function testTally(evidence: Evidence | undefined): string {
   if (total === 0) return evidence.problem || silent > 0 ? "it does not run" : "no tests to run";
   const tally =
     passed === total
-      ? `${total === 1 ? "the test passes" : `all ${total} tests pass`}`
-      : `${passed} of ${count(total, "test")} passing`;
+      ? `${total === 1 ? "the test passes" : `all ${figure(total)} tests pass`}`
+      : `${figure(passed)} of ${count(total, "test")} passing`;
   if (silent > 0) return `${tally}, but ${count(silent, "test file")} gave no result`;
   return evidence.problem ? `${tally}, but something else is wrong` : tally;
 }

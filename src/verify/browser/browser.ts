@@ -46,6 +46,8 @@ export function browserLayout(
     : language?.scripts.start;
   const quiet = {
     STREAMLIT_SERVER_HEADLESS: "true",
+    // It takes itself for a developer's checkout wherever it lies outside site-packages.
+    STREAMLIT_GLOBAL_DEVELOPMENT_MODE: "false",
     STREAMLIT_BROWSER_GATHER_USAGE_STATS: "false",
     STREAMLIT_CLIENT_TOOLBAR_MODE: "minimal",
   };

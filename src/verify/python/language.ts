@@ -68,7 +68,7 @@ export const python: Language = {
       return [
         `Write a new file, \`${testFile}\`, which the project runs with \`${runner}\`.`,
         `Follow \`${example}\` in its framework, imports, fixtures and style, and use only packages that the project has.`,
-        `${offline}. ${window}`,
+        `${offline}.`,
       ];
     }
     return [
