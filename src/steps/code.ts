@@ -4,6 +4,7 @@ import type { Voice } from "../agent/voice.ts";
 import { filesWith, Texts } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
+import { extname } from "../files/paths.ts";
 import { coderBrief, readDisputes, readInterface } from "../personas/coder.ts";
 import type { Picture } from "../personas/prompt.ts";
 import { withAside } from "../project/aside.ts";
@@ -179,7 +180,7 @@ async function outfitOf(
   const texts = unused.length > 0 ? await readTexts(context, overlay(files, tests.files)) : undefined;
   const isNamed = (name: string) =>
     head.plan?.example?.includes(name) ||
-    [...filesWith(texts ?? new Map(), name.match(/[a-z]\w*$/i) ?? [])].some(
+    [...filesWith(texts ?? new Map(), [extname(name).slice(1)])].some(
       ([path, text]) => !path.endsWith(".md") && text.includes(name),
     );
   const directions = head.existingWork

@@ -9,9 +9,9 @@ import {
   findEntry,
   isRunnerConfig,
   isTestFile,
-  runHint,
   testerGuide,
 } from "../../src/verify/conventions.ts";
+import { byNames, directionsFor } from "../../src/verify/directions.ts";
 import { readJest } from "../../src/verify/reports/jest.ts";
 import { settle } from "../../src/verify/reports/settle.ts";
 import { createVerifier } from "../../src/verify/verify.ts";
@@ -40,14 +40,16 @@ describe("conventions", () => {
     ["util.py main.py", "util.py", "util.py", "python3 util.py"],
     ["src/cli.py main.py", "cli.py", "src/cli.py", "python3 src/cli.py"],
     ["app/__init__.py app/__main__.py setup.py", undefined, "app/__main__.py", "python3 -m app"],
-    ["script.js index.html", undefined, "index.html", "open index.html"],
+    ["script.js index.html", undefined, "index.html", ""],
     ["shop.py templates/index.html", undefined, "shop.py", "python3 shop.py"],
-    ["src/index.ts package.json", undefined, "src/index.ts", "npm install && npx tsx src/index.ts"],
+    ["src/index.ts package.json", undefined, "src/index.ts", "npm install; npx tsx src/index.ts"],
     ["cmd/x/main.go go.mod a.go", undefined, "cmd/x/main.go", "go run ./cmd/x"],
-    ["src/lib.rs src/main.rs build.rs Cargo.toml", undefined, "src/main.rs", "cargo run"],
+    ["src/lib.rs src/main.rs build.rs Cargo.toml", undefined, "src/main.rs", "cargo run --"],
+    ["src/lib.rs Cargo.toml", undefined, "src/lib.rs", ""],
   ])("starts %s", (paths, named, entry, hint) => {
     expect(findEntry(words(paths), named)).toBe(entry);
-    expect(runHint(entry, words(paths))).toBe(hint);
+    const { prepare, start = [] } = directionsFor(entry, byNames(words(paths)));
+    expect(prepare.concat(start).join("; ")).toBe(hint);
   });
 
   it.each(["script.py", "script.js", "src/main.ts", "index.html", "main.go", "src/main.rs"])(

@@ -31,8 +31,8 @@ function keyOf(typed: string): string | undefined {
 }
 
 function readStep(typed: string): PlayStep | undefined {
-  const [, verb = "", rest = ""] = /^(\w+) +(.+)$/.exec(typed) ?? [];
-  const [, first = "", second = ""] = /^("[^"]*"|\S+) *(.*)$/.exec(rest) ?? [];
+  const [, verb = "", rest = ""] = /^(\w+) +(\S.*)$/.exec(typed) ?? [];
+  const [, first = "", second = ""] = /^("[^"]*"|\S+)(?: +(\S.*))?$/.exec(rest) ?? [];
   const secondsIn = (text: string) => Number(/^(\d+(?:\.\d+)?) ?s?$/.exec(text)?.[1]);
   const [kind, key] = [verb.toLowerCase(), keyOf(first)];
   if (kind === "click" || kind === "open") return { typed, kind, target: unquoted(rest) };

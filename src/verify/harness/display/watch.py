@@ -43,7 +43,7 @@ program = subprocess.Popen(sys.argv[1:])
 steps = os.environ.get("PLAY")
 picture = watch(program, STILL_SECONDS if steps else LONGEST_SECONDS)
 if picture and steps and program.poll() is None:
-    visit = {"faults": [], "failedStep": play(json.loads(steps), program)}
+    visit: dict[str, object] = {"faults": [], "failedStep": play(json.loads(steps), program)}
     Path(os.environ["OUT"], "visit.json").write_text(json.dumps(visit))
     picture = screen.largest_window() or picture
 if picture:
