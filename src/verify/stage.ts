@@ -107,7 +107,7 @@ export async function setStage(job: Job, tools: Facilities, signal: AbortSignal)
     tests,
     command,
     lend: { ...packages.lend, ...browser.lend },
-    env: browser.env,
+    env: { ...browser.env, ...((isBrowsed || shows === "page") && { TESTS_BROWSE: "1" }) },
   };
   const builds: string[] = [];
   const faults: string[] = [];

@@ -212,7 +212,7 @@ test("a well-known package is fetched in mid-turn, and another waits for a manag
 });
 
 test("a picture is read for a model that takes them", async () => {
-  const draw = bash("printf '\\x89PNG\\r\\n\\x1a\\n' > /tmp/a.png");
+  const draw = bash(`python -c "import pygame; pygame.image.save(pygame.Surface((9, 9)), '/tmp/a.png')"`);
   const { say, team } = await planned(
     { coder: [draw, calls(["read", { path: "/tmp/a.png" }]), script()] },
     { env: { THREADSMITH_IMAGES: "true" } },

@@ -64,7 +64,12 @@ test("each fault is named with its fix, and none hides another", async () => {
   writeFileSync(join(dir, "repositories.json"), JSON.stringify(repositories));
   mkdirSync(join(dir, "recipes", "hollow"), { recursive: true });
   const paths = { THREADSMITH_REPOSITORIES: "repositories.json", THREADSMITH_RECIPES_DIR: "recipes" };
-  const faults = { ...paths, DISCORD_TOKEN: "a-wrong-token", THREADSMITH_DATA_DIR: "repositories.json" };
+  const faults = {
+    ...paths,
+    THREADSMITH_CONTEXT_TOKENS: "8192",
+    DISCORD_TOKEN: "a-wrong-token",
+    THREADSMITH_DATA_DIR: "repositories.json",
+  };
   const { status, stdout } = await doctor({ ...QUIET, ...discord.env, ...model, ...faults }, dir);
   expect(failures(stdout)).toEqual(["Discord token", "Model small", "Recipe hollow", "Repository old", "Disk"]);
   expect(stdout.match(/^FAIL.*\n +Mend: /gm)).toHaveLength(5);

@@ -23,7 +23,7 @@ describe("a failed turn", () => {
 
   test("has its question answered by auto", async () => {
     const { say } = await approved({ reviewer: [APPROVAL, OUTAGE, "Because it adds."] });
-    await say("Why did you approve it?");
+    await say("reviewer: why did you approve it?");
     expect(await say("/auto")).toContain("Because it adds.");
   });
 });
@@ -42,7 +42,7 @@ describe("a reply after an approval", () => {
 
   test("that changes the comments reaches the Coder, or is owned up to", async () => {
     const { say, messages } = await approved({ reviewer: [APPROVAL, review("PASS", {}, "1. Round it.")] });
-    await say("round the result");
+    await say("reviewer: round the result");
     expect(messages.at(-1).buttons[0].label).toBe("Next: fix it");
     expect(await say("/done")).toContain("The Coder has not seen 1 request");
   });

@@ -63,7 +63,8 @@ describe("versions", () => {
   test("a project of several files gets each changed file, and a zip with the true names", async () => {
     const both = file("main.py", "import lib.maths\n") + file("lib/maths.py", adder(), "");
     const session = await atFirstVersion({ coder: [both, file("lib/maths.py", adder("b + a"))] });
-    expect(await session.say("Swap them")).toContain("run `python3 main.py`");
+    expect(session.messages.map(({ text }) => text).join()).toContain("run `python3 main.py`");
+    expect(await session.say("Swap them")).not.toContain("python3");
     expect(session.fileNames()).toEqual([
       "plan_v1.md",
       "maths_v1.py",
@@ -306,7 +307,7 @@ test("a review that does not fit goes back once with its form, and is then PARTI
   const unsure = review("PASS", { R2: "cannot tell" });
   const { say, team } = await atFirstVersion({ reviewer: [unsure, APPROVAL, unsure] });
   expect(await say("/next")).toContain("VERDICT: UNVERIFIED");
-  expect(await say("Look again")).toMatch(/VERDICT: PARTIAL[\s\S]*did not fit its form. Its line for R2/);
+  expect(await say("reviewer: look again")).toMatch(/VERDICT: PARTIAL[\s\S]*did not fit its form. Its line for R2/);
   expect(team.asked("reviewer")).toHaveLength(4);
 });
 
@@ -317,6 +318,6 @@ test("thanks change nothing, though the Planner answers with a list and the Revi
     reviewer: [APPROVAL, again],
   });
   for (const line of ["/newproject name:adder Add two numbers", "Danke!", "/next", "/next"]) await say(line);
-  expect(await say("Danke!")).toContain("Next finishes the project");
+  expect(await say("reviewer: Danke!")).toContain("Next finishes the project");
   expect(await head()).toMatchObject({ notes: [], plan: { revision: 1 } });
 });

@@ -36,11 +36,12 @@ async function turn(reply) {
   const voice = {
     contextTokens: 16_000,
     promptTokens: 12_000,
+    openingTokens: 12_000,
     show() {},
     editRecord: { read: async () => undefined, add: async () => {} },
     async ask({ user }) {
       prompt = user;
-      return { text: reply };
+      return { text: reply, calls: [] };
     },
   };
   const { changes, forbidden } = await writeFiles(voice, {

@@ -183,7 +183,7 @@ describe("server differences", () => {
       return error ? { status: 400, error } : "Hello";
     });
     const request = { temperature: 0.2, images: [new Uint8Array([1])] };
-    expect(await ask(request)).toMatchObject({ text: "Hello", warning: expect.stringMatching(/no pictures/) });
+    expect(await ask(request)).toMatchObject({ text: "Hello", lostPictures: true });
     expect(requests.at(-1)).toMatchObject({ maxTokens: 1000, user: "Be brief.\n\nHi" });
     expect(requests).toHaveLength(6);
     await ask(request);

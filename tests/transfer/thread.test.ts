@@ -59,7 +59,7 @@ describe("in a thread", () => {
 
   it("a zip that cannot fit is named, with another way", async () => {
     const { say, head, app } = await startSession();
-    await say("/newproject Tidy it", { "a.py": "", "face.png": PICTURE });
+    await say("/newproject Tidy it", { "a.py": "", "face.bin": PICTURE });
     const message = { number: 1, text: "", files: [{ name: "a.zip", zip: deliveredFiles(await head()) }] };
     expect(await withContents(app.core, await head(), message, 300)).toMatchObject({
       files: [],

@@ -91,7 +91,7 @@ describe("pages", () => {
   it("lets locked tests drive the page, and photographs it", async () => {
     const files = {
       "index.html":
-        '<link rel="stylesheet" href="http://127.0.0.1:9/font.css"><button>0</button><script type="module" src="app.js"></script>',
+        '<link rel="stylesheet" href="http://127.0.0.1:9/font.css"><button>0</button><script src="app.js"></script>',
       "app.js": 'document.querySelector("button").onclick = (event) => event.target.textContent++;',
     };
     const tests = `import { test } from "node:test";
@@ -111,6 +111,6 @@ for (const count of ["1", "2"]) test(count, async () => {
     const page = '<img src="gone.png"><script>console.error("oh no")</script><script>missing()</script>';
     const { problem, pictures } = await look({ "index.html": page });
     for (const text of ["oh no", "missing is not defined", "/gone.png"]) expect(problem).toContain(text);
-    expect(pictures).toHaveLength(1);
+    expect(pictures.map(({ name }) => name)).toEqual(["page.png", "phone.png"]);
   });
 });

@@ -15,7 +15,7 @@ beforeEach(async (test) => {
   emit({ type: "started", id: `${file}::${test.fullName}` });
 });
 
-if (process.env.PLAYWRIGHT) {
+if (process.env.TESTS_BROWSE) {
   const { watchPages } = await import("../../browser/harness/for-tests.mjs");
   watchPages(beforeEach, (text) => emit({ type: "problem", text }));
 }

@@ -29,7 +29,7 @@ function withReporter() {
 }
 
 function restart() {
-  const standsIn = execArgv.includes("--test") && (plan.isLoose || env.PLAYWRIGHT);
+  const standsIn = execArgv.includes("--test") && (plan.isLoose || env.TESTS_BROWSE);
   if (!standsIn) begin();
   const args = standsIn ? [join(__dirname, "../run-tests.mjs"), ...execArgv] : withReporter();
   process.exit(spawnSync(process.execPath, [...args, ...argv.slice(1)], { stdio: "inherit" }).status ?? 1);
