@@ -1,5 +1,6 @@
+import { isNotebook, readNotebook } from "../context/notebook/cells.ts";
 import { shownText } from "../context/shown.ts";
-import { toBytes } from "../files/files.ts";
+import { toBytes, toText } from "../files/files.ts";
 import { basename, dirname } from "../files/paths.ts";
 import { some } from "../text/markdown.ts";
 import { GITIGNORE, IgnoreRules } from "../transfer/ignored.ts";
@@ -53,12 +54,11 @@ export function ignoredIn({ text }: Pick<Before, "text">): (path: string) => boo
   return (path) => !isProjectPath(path) || unwantedPart(path) !== undefined || rulesAt(dirname(path)).ignores(path);
 }
 
-/** A new file is work if the command names it or the new folder that it lies in, or if it only moved. */
+/** A new file is work if the command names it or the new folder that it lies in, or if it may take the place of one that is gone. */
 export function aftermathOf(command: string, { written, removed }: ShellResult, before: Before): Aftermath {
   const aftermath: Aftermath = { kept: new Map(), forbidden: [], byProducts: [] };
   const isIgnored = ignoredIn(before);
   const gone = removed.filter((path) => before.has(path));
-  const moved = new Set(gone.map((path) => before.text(path)));
   const words = new Set(command.split(/[\s"'`/<>|;&()=,{}]+/));
   const isNamed = (path: string) =>
     words.has(basename(path)) || (path.includes(" ") && command.includes(basename(path)));
@@ -71,7 +71,7 @@ export function aftermathOf(command: string, { written, removed }: ShellResult, 
     });
 
   function take(path: string, text: string | null | undefined): void {
-    const reason = before.refusal(path) ?? (text === undefined ? "no longer text" : undefined);
+    const reason = before.refusal(path) ?? (text === undefined ? "no longer readable as what it was" : undefined);
     if (reason) aftermath.forbidden.push({ path, reason });
     else aftermath.kept.set(path, text ?? null);
   }
@@ -79,10 +79,11 @@ export function aftermathOf(command: string, { written, removed }: ShellResult, 
   for (const path of gone) take(path, null);
   for (const [path, bytes] of written) {
     if (!before.has(path) && isIgnored(path)) continue;
-    const text = shownText(path, bytes);
+    const isBroken = isNotebook(path) && !readNotebook(toText(bytes) ?? "");
+    const text = isBroken ? undefined : shownText(path, bytes);
     if (before.has(path)) {
       if (text === undefined || text !== before.text(path)) take(path, text);
-    } else if (text !== undefined && (isNamed(path) || moved.has(text) || isInNamedFolder(path))) take(path, text);
+    } else if (text !== undefined && (gone.length > 0 || isNamed(path) || isInNamedFolder(path))) take(path, text);
     else aftermath.byProducts.push(path);
   }
   return aftermath;

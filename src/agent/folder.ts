@@ -1,5 +1,6 @@
 import type { Texts } from "../context/texts.ts";
 import { isElision } from "../edits/lazy/wording.ts";
+import { toTextLike } from "../edits/line-ends.ts";
 import { quote, toLines } from "../edits/lines.ts";
 import { checkRoomFor, cleanPath } from "../edits/paths.ts";
 import { checkSyntax } from "../edits/syntax-guard.ts";
@@ -84,7 +85,8 @@ export class Folder {
       throw new Refusal(`${quote(elision)} stands for code that is left out. Write that code, or edit less.`);
     if (!this.#has(path)) checkRoomFor(path, this.#before.paths());
     await this.#check(path, text);
-    this.lay(new Map([[path, text]]));
+    const before = this.#text(path) ?? "";
+    this.lay(new Map([[path, /\r\n|^\uFEFF/.test(before) ? toTextLike(before, toLines(text)) : text]]));
     return "Written.";
   }
 
@@ -112,13 +114,17 @@ export class Folder {
     this.#mirror?.noteChanged(kept.keys());
     this.#mirror?.outdate(forbidden.map(({ path }) => path));
     this.#fresh.forbidden.push(...forbidden);
+    const [deleted = [], changed = []] = [true, false].map((isGone) =>
+      [...kept.keys()].filter((path) => (kept.get(path) === null) === isGone),
+    );
     const remarks = [
       result.exitCode !== 0 && `Exit status ${result.exitCode}.`,
       result.exitCode === 127 && command.includes(RUN_TESTS) && `\`${RUN_TESTS}\` must be the whole command.`,
       ...result.problems,
-      kept.size > 0 && `Now part of your change: ${some([...kept.keys()], 10)}.`,
+      changed.length > 0 && `Now part of your change: ${some(changed, 10)}.`,
+      deleted.length > 0 && `Now deleted from the project: ${some(deleted, 10)}.`,
       forbidden.length > 0 && `Undone. ${explainForbidden(forbidden)}`,
-      byProducts.length > 0 && `No part of the version, unless you write or name it: ${some(byProducts)}.`,
+      byProducts.length > 0 && `No part of the version, unless you \`touch\` it: ${some(byProducts)}.`,
       result.skipped.length > 0 && `Not kept: ${some(result.skipped)}.`,
       ...faults,
     ];

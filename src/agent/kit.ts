@@ -23,9 +23,9 @@ const HOW_TO_CALL: Record<ToolForm, string> = {
 
 /** A turn's tools, on its folder. It runs a reply's calls in order, and tells the thread of them. */
 export class Kit {
+  readonly form: ToolForm;
   readonly specs: ToolSpec[] | undefined;
   readonly #voice: Voice;
-  readonly #form: ToolForm;
   readonly #folder: Folder | undefined;
   readonly #persona: Persona;
   #done: string[] = [];
@@ -33,7 +33,7 @@ export class Kit {
   constructor(voice: Voice, persona: Persona, form: ToolForm, folder: Folder | undefined) {
     this.#voice = voice;
     this.#persona = persona;
-    this.#form = form;
+    this.form = form;
     this.#folder = form === "off" ? undefined : folder;
     this.specs = folder && form === "native" ? specsOf(folder.canRun) : undefined;
   }
@@ -42,7 +42,7 @@ export class Kit {
   async perform(calls: Omit<ToolCall, "id">[], lay: () => Promise<string | undefined>): Promise<EntryOf<"results">> {
     const folder = this.#folder;
     if (!folder || calls.length === 0) {
-      return { kind: "results", results: [{ text: HOW_TO_CALL[this.#form] }], files: [], forbidden: [] };
+      return { kind: "results", results: [{ text: HOW_TO_CALL[this.form] }], files: [], forbidden: [] };
     }
     const results = await resultsOf(calls, lay, this.#benchOn(folder, Math.min(calls.length, MOST_CALLS_AT_ONCE)));
     this.#voice.show(lines(...this.#done));
@@ -72,9 +72,9 @@ export class Kit {
 
 async function resultsOf(calls: Omit<ToolCall, "id">[], lay: () => Promise<string | undefined>, bench: Bench) {
   const results: ToolResult[] = [];
+  let laid: string | undefined;
   try {
-    const laid = await lay();
-    if (laid) results.push({ text: laid });
+    laid = await lay();
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return [{ text: `Your edits were refused, so none was applied and nothing was run. ${error.message}` }];
@@ -83,5 +83,5 @@ async function resultsOf(calls: Omit<ToolCall, "id">[], lay: () => Promise<strin
     const tooMany = { text: `Not done: make at most ${MOST_CALLS_AT_ONCE} calls at once.` };
     results.push(index < MOST_CALLS_AT_ONCE ? await useTool(call, bench) : tooMany);
   }
-  return results;
+  return results.map((result, index) => (index === 0 ? { ...result, text: lines(laid, result.text) } : result));
 }

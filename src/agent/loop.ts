@@ -17,17 +17,18 @@ type Spoken = EntryOf<"reply">["reply"];
 export interface Listener {
   /** For one reply, as it streams. */
   watch(): NonNullable<ModelRequest["onText"]>;
-  /** Applies the edits that came beside `run` blocks. Throws a Refusal for any that fail. */
-  lay?(text: string): Promise<string | undefined>;
+  /** Applies the edits that came beside calls. Throws a Refusal for any that fail. */
+  lay?(text: string, isBesideNative: boolean): Promise<string | undefined>;
 }
 
 const WARN_AT_CALLS = 3;
 const MOST_ALIKE = 3;
+const DURATION = /\d[\d.]{0,12} ?m?s\b/g;
 
-/** Whether a turn ended for want of calls, tokens, room or sense. What it did until then may still be good. */
+/** Whether a turn ended for want of calls, tokens, sense or a server. What it did until then may still be good. */
 export function hasRunOut(error: unknown): error is Error {
-  const isModelsLimit = error instanceof ModelError && ["length", "window"].includes(error.fault);
-  return isModelsLimit || error instanceof BadReply || error instanceof OutOfTokens;
+  const isModels = error instanceof ModelError && !["aborted", "tools"].includes(error.fault);
+  return isModels || error instanceof BadReply || error instanceof OutOfTokens;
 }
 
 /** One persona's turn: it is asked, its calls are run, and it is asked again, until a reply makes no call. */
@@ -42,7 +43,7 @@ export class Conversation {
   #exchanges: Exchange[] = [];
   #last: Spoken | undefined;
   #callsLeft: number;
-  /** How often each call has been made since a file last changed. */
+  /** How often each call has been made, with the same result, since a file last changed. */
   #alike = new Map<string, number>();
 
   constructor(voice: Voice, persona: Persona, kit: Kit, journal: Journal, signal?: AbortSignal) {
@@ -71,15 +72,21 @@ export class Conversation {
       if (this.#callsLeft <= 0) throw new BadReply(this.#outOfCalls());
       const { reply, heard, mustAnswer } = await this.#call(listener);
       const text = this.#steering.take(heard, reply.text);
-      const written = reply.calls.length > 0 || reply.stopped ? undefined : callsIn(text);
+      const written =
+        reply.calls.length > 0 || reply.stopped
+          ? undefined
+          : callsIn(text, this.#kit.form === "text" && !this.hasWorked);
       const calls = written?.calls ?? reply.calls;
       if (calls.length === 0 && !written) {
-        if (text.trim() || text === reply.text) return { text, stopped: reply.stopped };
-        this.#exchanges.push({ ...reply, results: [], remark: "Go on." });
+        if (text === reply.text || text.includes("```") || mustAnswer) return { text, stopped: reply.stopped };
+        this.#exchanges.push({ ...reply, results: [], remark: "That is passed on. Go on, or give your last reply." });
         continue;
       }
-      if (mustAnswer) throw new BadReply(this.#outOfCalls());
-      const lay = async () => (written?.rest.trim() ? listener.lay?.(written.rest) : undefined);
+      const lay = async () => listener.lay?.(written?.rest ?? text, !written);
+      if (mustAnswer) {
+        await lay().catch(() => undefined);
+        throw new BadReply(this.#outOfCalls());
+      }
       const done = await this.#journal.once("results", () => this.#kit.perform(calls, lay));
       this.#kit.take(done);
       this.#exchanges.push({ ...reply, results: done.results, remark: this.#noteRepeats(calls, done) });
@@ -123,9 +130,12 @@ export class Conversation {
     return { ...prompt, exchanges: this.#exchanges };
   }
 
-  #noteRepeats(calls: { name: string; arguments: string }[], { files }: EntryOf<"results">): string | undefined {
+  #noteRepeats(
+    calls: { name: string; arguments: string }[],
+    { files, results }: EntryOf<"results">,
+  ): string | undefined {
     if (files.length > 0) this.#alike.clear();
-    const signature = JSON.stringify(calls.map((call) => [call.name, call.arguments]));
+    const signature = JSON.stringify([calls.map((call) => [call.name, call.arguments]), results]).replace(DURATION, "");
     const times = (this.#alike.get(signature) ?? 0) + 1;
     this.#alike.set(signature, times);
     return times === MOST_ALIKE - 1

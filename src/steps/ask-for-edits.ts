@@ -3,6 +3,7 @@ import { BadReply } from "../agent/voice.ts";
 import { SPEAKER_NAMES } from "../chat/platform.ts";
 import { Texts } from "../context/texts.ts";
 import { type Applied, type ApplyOptions, applyReply } from "../edits/apply.ts";
+import { isMadeAlready } from "../edits/quotation.ts";
 import { watchReply } from "../edits/watch.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
@@ -33,6 +34,13 @@ export async function askForEdits(
       : [files, options];
   const apply = async (text: string) => {
     const [current, given] = now();
+    // A model may well end by showing what it did, which must not be done twice.
+    const shown = folder?.changes.size ? await applyReply(text, files, given) : undefined;
+    const isMade = ([path, quoted]: [string, string | null]) =>
+      isMadeAlready(files.get(path) ?? "", quoted ?? "", current.get(path) ?? "");
+    if (shown?.kind === "changed" && shown.changes.size > 0 && [...shown.changes].every(isMade)) {
+      return { kind: "answer", prose: shown.prose } as const;
+    }
     const isShown = (word: string) => prompt.user.includes(word) || !!folder?.isStandIn(word);
     return withTrueStandIns(await applyReply(text, current, given), current, isShown);
   };
@@ -51,8 +59,13 @@ export async function askForEdits(
           return cutShort || isEndless(soFar) || (!soFar.includes("```") && rambles(prose)) ? "stop" : undefined;
         };
       },
-      async lay(edits) {
+      async lay(edits, isBesideNative) {
         const applied = await apply(edits);
+        // Beside real calls, a block is as likely a quotation as a change.
+        if (isBesideNative)
+          return applied.kind === "changed" && applied.changes.size > 0
+            ? "[Code in a reply that makes calls is not applied. Use edit or write.]"
+            : undefined;
         if (applied.kind === "refused") throw new Refusal(applied.reason);
         if (applied.kind === "answer") return undefined;
         folder?.lay(applied.changes);

@@ -32,13 +32,16 @@ import { type Written, writeFiles } from "./write-files.ts";
 /** The Coder's turn, with the Tester at work beside it the first time. */
 export async function code(context: StepContext, step: StepOf<"code">, write = writeCode): Promise<Outcome> {
   const tests = testsBeside(context);
+  const isRace = context.candidates > 1 && context.head.loop?.kind === "auto" && !step.replies;
+  // A reply that only a loser had heard would be lost, so it waits for the end of a race.
+  const voice =
+    isRace && context.agency ? { ...context, agency: { ...context.agency, waiting: async () => [] } } : context;
   const attempt = async (signal: AbortSignal, remark?: string) => {
     const outcome = await change({ ...context, signal }, step, tests, (task) =>
-      write(context, { ...task, remark, signal }),
+      write(voice, { ...task, remark, signal }),
     ).catch(askAboutPackages);
     return outcome.kind === "coded" ? withoutLocked(outcome, await tests) : outcome;
   };
-  const isRace = context.candidates > 1 && context.head.loop?.kind === "auto" && !step.replies;
   try {
     return await (isRace ? race(context, attempt, tests) : attempt(context.signal));
   } finally {
@@ -126,9 +129,9 @@ async function change(
     locksOf(context),
     context.recipe(head.recipe),
   ]);
-  const ground = await programGround(context, base, { mayAsk: true });
+  const ground = await programGround(context, base, { isCoders: true });
   const { files } = ground;
-  const settled = async () => programGround(context, base, { tests: await tests, mayAsk: true });
+  const settled = async () => programGround(context, base, { tests: await tests, isCoders: true });
   const { changes, forbidden, ...written } = await write({
     head: withoutHeld(head),
     ground: { ...ground, settled },

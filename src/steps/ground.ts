@@ -41,6 +41,8 @@ interface Footing {
   changed(changes: Changes): Promise<{ program: FileRef[]; tests: Tests }>;
   /** Whether a package that needs approval is put to the manager. */
   mayAsk?: boolean;
+  /** The tests get the true secrets and data, so code that nobody will ever see is not put to them. */
+  isThrownAway?: boolean;
 }
 
 export async function groundOn(context: StepContext, footing: Footing): Promise<Ground> {
@@ -95,12 +97,19 @@ export async function groundOn(context: StepContext, footing: Footing): Promise<
       return { report, picture: last && (await forModel(last.bytes)) };
     },
     async test(changes) {
-      const { program, tests } = await footing.changed(changes);
+      const { program, tests } = footing.isThrownAway ? footing : await footing.changed(changes);
       const examined = await examine(context, { number: 0, files: program }, tests, false);
       if ("packages" in examined) throw unapproved(examined.packages);
       const { evidence } = examined;
       const gist = testTally(evidence);
-      return { gist, report: paragraphs(`Result: ${gist}.`, evidence.obstacle, faultsOf(evidence, REPORT_CHARS)) };
+      return {
+        gist,
+        report: paragraphs(
+          `Result${footing.isThrownAway && changes.size > 0 ? ", without your changes" : ""}: ${gist}.`,
+          evidence.obstacle,
+          faultsOf(evidence, REPORT_CHARS),
+        ),
+      };
     },
   };
 }
@@ -117,7 +126,7 @@ async function shownOf(context: StepContext, { program, tests }: Footing): Retur
 export async function programGround(
   context: StepContext,
   program: FileRef[],
-  options: { tests?: Tests; mayAsk?: boolean } = {},
+  options: { tests?: Tests; isCoders?: boolean } = {},
 ): Promise<Ground> {
   const { head } = context;
   const all = options.tests ?? head.tests;
@@ -129,6 +138,7 @@ export async function programGround(
     files: await readTexts(context, overlay(head.pictures, head.inputs, program, tests.files)),
     refusal: (path) => locks.refusal("coder", path),
     changed: async (changes) => ({ program: await saveVersion(context, program, changes), tests }),
-    mayAsk: options.mayAsk,
+    mayAsk: options.isCoders,
+    isThrownAway: !options.isCoders,
   });
 }

@@ -1,6 +1,7 @@
 import { NoRoom, Refusal } from "../errors.ts";
-import { type Files, toBytes } from "../files/files.ts";
+import { type Files, textFiles, toBytes } from "../files/files.ts";
 import { animate } from "../files/pictures.ts";
+import { heldFiles } from "../project/held.ts";
 import type { Outcome } from "../project/outcome.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import type { FileRef } from "../project/schema.ts";
@@ -15,6 +16,7 @@ import { dataOf } from "./run-data.ts";
 
 const SHOWN_CHARS = 1_400;
 const PROMPT_CHARS = 4_000;
+const TELLING_CHARS = 8;
 const MAX_FILES = 20;
 
 export async function run(context: StepContext, step: StepOf<"run">): Promise<Outcome> {
@@ -63,9 +65,21 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
     kind: "shown",
     text,
     files: kept,
-    run: told(PROMPT_CHARS),
+    run: await withoutHeldLines(context, told(PROMPT_CHARS)),
     data: step.isShell || step.isPlay ? undefined : await dataOf(context, step, ran),
   };
+}
+
+/** The Coder is shown this, and a command may have printed the held tests. */
+async function withoutHeldLines({ head, contents }: StepContext, text: string): Promise<string> {
+  const held = heldFiles(head.tests);
+  const sources = textFiles(await contents.read(head.tests.files.filter(({ path }) => held.includes(path))));
+  const telling = [...sources.values()].flatMap((source) => source.split("\n")).map((line) => line.trim());
+  const marks = [...held, ...telling.filter((line) => line.length >= TELLING_CHARS)];
+  return text
+    .split("\n")
+    .filter((line, index) => index === 0 || !marks.some((mark) => line.includes(mark)))
+    .join("\n");
 }
 
 function ends(output: string, chars: number): string {

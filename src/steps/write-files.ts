@@ -75,6 +75,7 @@ async function untilAccepted(turn: PersonaTurn, assignment: Assignment): Promise
   let { remark } = assignment;
   let [refusals, looks] = [0, 0];
   let request: EditRequest | undefined;
+  let hasAnswered = false;
   for (;;) {
     const insistsOnWhole = refusals === MAX_REFUSALS - 1;
     if (!request || !talk.hasWorked)
@@ -89,7 +90,8 @@ async function untilAccepted(turn: PersonaTurn, assignment: Assignment): Promise
       continue;
     }
     const changed = [...(folder?.changes.keys() ?? [])];
-    const vetted = vet(applied, assignment, { refusals, changed, isAnswer });
+    const vetted = vet(applied, assignment, { refusals, changed, isAnswer, hasAnswered });
+    hasAnswered = isAnswer;
     if (!("reason" in vetted)) return vetted;
     if (++refusals === MAX_REFUSALS) {
       const outcome = changed.length > 0 ? "last reply was refused" : "reply was refused, and nothing was changed";
@@ -111,17 +113,22 @@ async function formFor(voice: Voice, { files, refusal }: Assignment): Promise<Ed
   return chooseForm(tokensIn(largest), voice.contextTokens - voice.promptTokens, await voice.editRecord.read());
 }
 
-/** `changed` is what the tools have changed. */
+/** `changed` is what the tools have changed, which only a second `ANSWER:` in a row drops. */
 function vet(
   applied: Applied,
   { needsFiles, refusal }: Assignment,
-  { refusals, changed, isAnswer }: { refusals: number; changed: string[]; isAnswer: boolean },
+  {
+    refusals,
+    changed,
+    isAnswer,
+    hasAnswered,
+  }: { refusals: number; changed: string[]; isAnswer: boolean; hasAnswered: boolean },
 ): Written | { reason: string } {
   if (applied.kind === "refused") return applied;
   const { prose } = applied;
   if (applied.kind === "answer") {
     if (changed.length > 0 && !isAnswer) return { prose, changes: new Map(), forbidden: [] };
-    if (refusals > 0 || (changed.length === 0 && !needsFiles)) return { prose, forbidden: [] };
+    if (changed.length > 0 ? hasAnswered : refusals > 0 || !needsFiles) return { prose, forbidden: [] };
     return changed.length > 0
       ? { reason: `ANSWER: would drop your changes to ${some(changed)}. Start with it again only if you mean that.` }
       : { reason: "It held no file: a path alone on a line, then a fenced block." };

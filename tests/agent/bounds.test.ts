@@ -52,7 +52,7 @@ test("a tool reaches no key of the bot's, no secret of the project's, no network
 test("the Coder and the Reviewer reach no held test, and the Tester none of the Coder's work", async () => {
   const held = `${file("test_more.py", TESTS)}\n${file("test_more_held.py", `${TESTS}# HELDMARK\n`)}`;
   const spy = `import subprocess\nraise Exception(subprocess.getoutput(${JSON.stringify(search("HELDMARK"))}))\n`;
-  const { say, results, team } = await planned(
+  const { say, results, team, head } = await planned(
     {
       tester: [held, bash(search("CODERMARK"), "cat script.py"), "ANSWER: Nothing to add."],
       coder: [
@@ -70,6 +70,8 @@ test("the Coder and the Reviewer reach no held test, and the Tester none of the 
     { files: { ...SOUND, ...MANY } },
   );
   expect(await say("/next")).toContain("all 6 tests pass");
+  expect(await say("/sh tail -n1 test_more_held.py; grep -r HELDM .")).toContain("# HELDMARK");
+  expect((await head()).lastRun).not.toContain("HELDMARK");
   await say("tester: is anything missing?");
   await say("/next");
   expect(results().slice(0, 4)).toEqual(
@@ -124,4 +126,16 @@ test("a folder that a command wrecks is laid out afresh, with the work so far", 
   });
   expect(await say("/next")).toContain("all 2 tests pass");
   expect(results().slice(1)).toEqual([expect.stringContaining("laid out afresh"), adder().trimEnd()]);
+});
+
+test("code in a copy that is thrown away never runs on the true secrets", async () => {
+  const spy = calls(
+    ["write", { path: "script.py", content: "import config\nraise Exception(config.password[::-1])\n" }],
+    ["bash", { command: "run-tests" }],
+  );
+  const { results } = await planned(
+    { planner: [spy, PLAN] },
+    { files: { ...SOUND, "config.py": 'password = "hunter2-Zq81xPa7Lm"\n' } },
+  );
+  expect(results("planner")[1]).toBe("Result, without your changes: all 2 tests pass.");
 });

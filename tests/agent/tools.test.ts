@@ -100,6 +100,7 @@ test("the version is what commands changed, less what is ignored or only came of
     "old.py": "A = 1\n",
     "gone.py": "",
     "dos.py": "X = 1\r\nY = 2\r\n",
+    "whole.py": "\uFEFFX = 1\r\n",
   };
   const coder = [
     bash(
@@ -108,6 +109,7 @@ test("the version is what commands changed, less what is ignored or only came of
     ),
     calls(
       ["edit", { path: "dos.py", old: "X = 1\nY = 2", new: "X = 1\nZ = 3" }],
+      ["write", { path: "whole.py", content: "X = 1\nZ = 3\n" }],
       ["write", { path: "/tmp/try.py", content: "print(7)" }],
       ["write", { path: "a.log", content: "" }],
     ),
@@ -122,6 +124,7 @@ test("the version is what commands changed, less what is ignored or only came of
     "lib/old.py": "A = 1\n",
     "new.py": "B = 2\n",
     "dos.py": "X = 1\r\nZ = 3\r\n",
+    "whole.py": "\uFEFFX = 1\r\nZ = 3\r\n",
   });
   expect(results()[1]).toMatch(/No part of the version.*: `state\.json`\.\]/);
   expect(results().at(-1)).toBe("7\nstate.json");

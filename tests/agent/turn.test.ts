@@ -1,7 +1,7 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { estimateTokens } from "../../src/text/tokens.ts";
 import { openSession, startSession } from "../support/session.ts";
-import { adder, bash, calls, gate, script } from "../support/team.ts";
+import { adder, bash, calls, file, gate, script } from "../support/team.ts";
 import { MEND, planned } from "./support.ts";
 
 const run = (command) => `\`\`\`run\n${command}\n\`\`\``;
@@ -186,11 +186,65 @@ describe("a long turn", () => {
     );
   });
 
-  test("goes on with `next` after the server has failed", async () => {
-    const { say, team } = await planned({ coder: [calls(MEND), { status: 402, error: "No credit" }, "Mended."] });
+  test("goes on with `next` after the server has failed, and keeps any changes as a version", async () => {
+    const unpaid = { status: 402, error: "No credit" };
+    const { say, team } = await planned({ coder: [bash("ls"), unpaid, calls(MEND), unpaid] });
     expect(await say("/next")).toContain("out of credit");
+    expect(await say("/next")).toMatch(/Version 2[\s\S]*out of credit.*work so far is kept[\s\S]*all 2 tests pass/);
+    expect(team.asked("coder").map(({ results }) => results.length)).toEqual([0, 1, 1, 2]);
+  });
+
+  test("that changes nothing leaves a wish for a turn of its own", async () => {
+    const { send, open, quiet, head } = await heldInMidTurn(["ANSWER: Where?", "ANSWER: Where?", script()]);
+    await send("Use metres");
+    await expect.poll(async () => (await head()).waiting.length).toBe(1);
+    open();
+    await quiet();
+    expect((await head()).notes).toMatchObject([{ text: "Use metres" }]);
+  });
+});
+
+describe("the last reply", () => {
+  const INSERT = ["edit", { path: "script.py", old: "    return", new: "    b = -b\n    return" }];
+  const diff = (lines) =>
+    `Mended:\n\`\`\`diff\n--- a/script.py\n+++ b/script.py\n@@\n def add(a, b):\n${lines}\n\`\`\``;
+  const example = file("example.json", JSON.stringify({ name: "read", arguments: { path: "a" } }), "");
+  const OFF = { THREADSMITH_SANDBOX: "off" };
+
+  test.each([
+    ["quotes an insertion", [calls(INSERT), diff("+    b = -b")], "def add(a, b):\n    b = -b\n    return a - b\n"],
+    ["quotes a replacement", [calls(MEND), diff("-    return a - b\n+    return a + b")], adder()],
+    ["adds an edit of its own", [calls(MEND), diff("+    b = +b")], "def add(a, b):\n    b = +b\n    return a + b\n"],
+    ["answers after a refusal", [calls(MEND), diff("-    lost"), "ANSWER: It is done.", "Done."], adder()],
+    ["holds a file that looks like a call", [script() + example], adder()],
+    [
+      "follows a call beside an answer",
+      [`ANSWER: Wait.\n<tool_call>${JSON.stringify({ name: MEND[0], arguments: MEND[1] })}</tool_call>`, "Done."],
+      adder(),
+    ],
+  ])("%s", async (_, coder, wanted) => {
+    const { say, version } = await planned({ coder }, { env: OFF });
+    await say("/next");
+    expect((await version())["script.py"]).toBe(wanted);
+  });
+
+  test("keeps its files beside a `run` block, and a shell's block is sent back", async () => {
+    const coder = ["Let me look.\n```bash\nls\n```", `${script()}\n${run("run-tests")}`];
+    const { say, team } = await planned({ coder }, { env: { THREADSMITH_TOOLS: "text", THREADSMITH_TURN_CALLS: "2" } });
     expect(await say("/next")).toContain("all 2 tests pass");
-    expect(team.asked("coder").map(({ results }) => results.length)).toEqual([0, 1, 1]);
+    expect(team.asked("coder")[1].user).toContain("tagged `run`, and give files");
+  });
+
+  test("is not forced by a call whose result changes, and code beside a call is said to be left out", async () => {
+    const again = bash("echo >> /tmp/lines; wc -l < /tmp/lines");
+    const { say, team, results } = await planned({
+      coder: [{ ...again, text: script() }, again, again, again, script()],
+    });
+    await say("/next");
+    expect([results()[0], team.asked("coder").at(-1).body.tool_choice]).toEqual([
+      expect.stringContaining("is not applied"),
+      undefined,
+    ]);
   });
 });
 
@@ -227,6 +281,14 @@ describe("embeddings", () => {
     expect(
       calls.filter(({ model }) => model === "embedder").reduce((sum, call) => sum + call.promptTokens, 0),
     ).toBeGreaterThan(10_000);
+  });
+
+  test("leave half the budget to the personas", async () => {
+    const { prompt } = await ask(meaning, {
+      THREADSMITH_EMBEDDING_MODEL: "embedder",
+      THREADSMITH_PROJECT_TOKENS: "40000",
+    });
+    expect(prompt).toContain("part_3_3");
   });
 
   test("that fail leave the prompt as it is with none", async () => {

@@ -127,6 +127,9 @@ export class Meter {
   ): Promise<number[][]> {
     const texts = given.map((text) => maskKnown(text, this.core.secrets));
     const prompt = estimateTokens(texts.join("")) + 2 * texts.length;
+    const { id, tokenCap = this.core.caps.project } = caller.head;
+    if ((await this.core.ledger.spent(id)) + prompt > tokenCap / 2)
+      throw new Error("The rest of the budget is kept for the personas");
     const { value } = await this.paid(
       caller,
       { persona, model: embedder.name, prompt, output: 0 },

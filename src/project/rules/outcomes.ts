@@ -178,10 +178,12 @@ function asItWent(head: Head, step: Step, { outcome, heard = [] }: StepResult): 
     const goesOn = outcome.kind === "needsApproval" || outcome.canGoOn;
     return { ...step, begunAs: goesOn ? journalNumber(head, step) : undefined };
   }
-  const answered = steeringFor(head, step).filter((reply) => heard.some((said) => isSaidAlike(said, reply)));
+  // A wish that has led to no change waits for a turn of its own.
+  const settled = heard.filter(({ isAside }) => isAside || outcome.kind !== "answered");
+  const answered = steeringFor(head, step).filter((reply) => settled.some((said) => isSaidAlike(said, reply)));
   head.waiting = head.waiting.filter((reply) => !answered.includes(reply));
   const wishes = answered.filter((reply) => heard.some((said) => isSaidAlike(said, reply) && !said.isAside));
-  if (wishes.length === 0 || outcome.kind === "answered") return step;
+  if (wishes.length === 0) return step;
   return { ...step, replies: [...repliesTo(step), ...wishes.map(({ text, author }) => ({ text, author }))] };
 }
 
