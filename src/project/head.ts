@@ -124,6 +124,8 @@ export const Head = z.object({
   /** Rises whenever the project moves on, which makes older buttons stale. */
   stamp: z.number(),
   counts: z.object({ steps: z.number(), messages: z.number(), notes: z.number() }),
+  /** The draft of a step that ended without a word. The next step takes it over, or it would stay in the thread. */
+  openSlot: z.number().optional(),
   /** The number of the last event taken from the inbox. */
   consumed: z.number(),
   outbox: z.array(Outgoing),
@@ -193,7 +195,7 @@ export function protectedPaths({ loop }: Head): string[] {
 
 /** The number of the message that shows work in progress: one for a whole loop, else one for each step. */
 export function currentSlot(head: Head): number {
-  return head.loop?.slot ?? head.counts.steps;
+  return head.loop?.slot ?? head.openSlot ?? head.counts.steps;
 }
 
 /** The evidence, unless the code or the tests have changed since. */

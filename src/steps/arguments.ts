@@ -2,8 +2,9 @@ import { parse } from "shell-quote";
 import { Refusal } from "../errors.ts";
 import type { FileTree } from "../files/file-tree.ts";
 import { toBytes } from "../files/files.ts";
+import type { Head } from "../project/head.ts";
 import { code } from "../text/markdown.ts";
-import type { Program, RunJob } from "../verify/verifier.ts";
+import type { Example, Program, RunJob } from "../verify/verifier.ts";
 
 /** In capitals, so that an argument such as `width=3` stays one. */
 const VARIABLE = /^([A-Z_][A-Z\d_]*)=(.*)$/s;
@@ -22,6 +23,17 @@ export function readArguments(line: string, { files, env }: Program): Pick<RunJo
   const rest = words.slice(variables.length);
   const args = rest[0] === "--" && VARIABLE.test(rest[1] ?? "") ? rest.slice(1) : rest;
   return { args, stdin, env: { ...env, ...Object.fromEntries(variables) } };
+}
+
+/** The plan's example, unless it needs a file that only the manager has. */
+export function exampleOf({ plan, version }: Head, program: Program): Example | undefined {
+  try {
+    const { args, stdin } = readArguments(plan?.example ?? "", program);
+    return { args, stdin, variables: version?.directions?.variables.filter((name) => !RESERVED.test(name)) ?? [] };
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
 }
 
 /** Splits as a shell would, but no shell runs: only `< FILE` and `<<< TEXT` mean anything, and give standard input. */

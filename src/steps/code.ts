@@ -136,7 +136,7 @@ async function change(
     head: withoutHeld(head),
     ground: { ...ground, settled },
     // The program's own pictures may show a held test at work.
-    pictures: await picturesFor(context, false),
+    pictures: await picturesFor(context, !!step.replies),
     step,
     files,
     locks,

@@ -8,6 +8,7 @@ import type { Evidence, FileRef, Tests, Version } from "../project/schema.ts";
 import { fileOf, isNamedIn, isSpelledOut, vanished } from "../project/test-ids.ts";
 import { holdsTests } from "../verify/conventions.ts";
 import type { NotRun, TestCase, TestJob, TestRun } from "../verify/verifier.ts";
+import { exampleOf } from "./arguments.ts";
 import { commandsOf, locksOf, programOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
 
@@ -116,6 +117,7 @@ export async function testJobOf(context: StepContext, files: FileRef[], tests: T
     unlocked: head.phase === "planning" ? [] : head.plan?.testsToChange,
     nodeModules: head.repository?.local?.nodeModules,
     photograph,
+    example: photograph ? exampleOf(head, program) : undefined,
   };
   return { job, undone };
 }

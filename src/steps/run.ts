@@ -18,6 +18,9 @@ const SHOWN_CHARS = 1_400;
 const PROMPT_CHARS = 4_000;
 const TELLING_CHARS = 8;
 const MAX_FILES = 20;
+const SECRET_VALUE = /\b([A-Z_]{0,60}(?:KEY|TOKEN|SECRET|PASSWORD)[A-Z_]{0,60}=)(?:"[^"]*"|'[^']*'|\S+)/g;
+const UNREACHABLE =
+  /\b(Connection refused|name resolution|Name or service|Network is unreachable|E(CONNREFUSED|AI_AGAIN|NOTFOUND))\b/i;
 
 export async function run(context: StepContext, step: StepOf<"run">): Promise<Outcome> {
   const { head, contents, verifier, signal } = context;
@@ -40,12 +43,17 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
   const written = step.isPlay ? [] : [...ran.written];
   const film = await animate(ran.frames ?? []);
   const attached = new Map([
-    ...(film ? [["play.gif", film] as const] : ran.pictures.map(({ name, bytes }) => [name, bytes] as const)),
+    ...(film
+      ? [[`play_v${version.number}.gif`, film] as const]
+      : ran.pictures.map(({ name, bytes }) => [name, bytes] as const)),
     ...written.slice(0, MAX_FILES),
     ...(output.length > SHOWN_CHARS ? [["output.txt", toBytes(`${output}\n`)] as const] : []),
   ]);
   const { files: kept, refusal } = await attachAll(context, attached);
-  const [typed, named] = [step.args && code(step.args.slice(0, 200)), `**Version ${version.number}**`];
+  const [typed, named] = [
+    step.args && code(step.args.replace(SECRET_VALUE, "$1…").slice(0, 200)),
+    `**Version ${version.number}**`,
+  ];
   const what = step.isShell ? `${named}: ${typed}` : typed ? `${named} with ${typed}` : named;
   const told = (chars: number) =>
     paragraphs(
@@ -55,6 +63,7 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
     );
   const text = paragraphs(
     `▶️ ${told(SHOWN_CHARS)}`,
+    UNREACHABLE.test(output) && "The sandbox has no network, so a call to another machine works only on your own.",
     written.length > 0 && `It wrote ${some(written.map(([path]) => path))}.`,
     !refusal && written.length > MAX_FILES && `Only the first ${MAX_FILES} files are attached.`,
     leftOut(ran),
@@ -111,7 +120,8 @@ function endingOf(
 ): string {
   if (problem) return `did not finish. ${problem}`;
   if (faults) return "showed a fault.";
-  if (isPlay && exitCode === 0) return pictures.length > 0 ? "was played." : "ended before it showed anything.";
+  if (isPlay && exitCode === 0)
+    return pictures.length > 0 ? "ran, and is filmed here." : "ended before it showed anything.";
   if (served) return "started and answered, and was then stopped.";
   if (exitCode !== 0) return `ended with status ${exitCode}.`;
   return output || pictures.length > 0 ? "ran." : "ran, and printed nothing.";

@@ -8,7 +8,7 @@ import type { Language } from "./language.ts";
 import { languageOf } from "./languages.ts";
 import { firstLines, lastLines } from "./output.ts";
 import { failureOf, type Stage, shellJob } from "./script.ts";
-import type { ProgramRun, RunJob } from "./verifier.ts";
+import type { Example, ProgramRun, RunJob } from "./verifier.ts";
 
 const MOST_PICTURES = 4;
 /** A server or a game never ends, so this is what its start costs. */
@@ -75,11 +75,23 @@ function crashOf(stage: Stage, result: SandboxResult): string | undefined {
   return `${CRASHED}\n${lastLines(stderr)}`;
 }
 
-/** Starts a program that has nothing to show, with no arguments. One that waits, or that lacks its input, is sound. */
-export async function crashAtStart(stage: Stage, sandbox: Sandbox, signal: AbortSignal): Promise<string | undefined> {
+/** Starts a program that has nothing to show: bare, and as its directions say. One that waits, or lacks its input, is sound. */
+export async function crashAtStart(
+  stage: Stage,
+  { args, stdin, variables }: Example = { args: [], variables: [] },
+  sandbox: Sandbox,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   if (!stage.language?.crashes) return undefined;
-  const result = await sandbox.run({ ...startJob(stage, stage.language, []), seconds: START_SECONDS }, signal);
-  return hasCrashed(stage, result) ? `${CRASHED}\n${lastLines(result.stderr)}` : undefined;
+  const env = { ...Object.fromEntries(variables.map((name) => [name, "1"])), ...stage.env };
+  const directed = { ...startJob({ ...stage, env }, stage.language, args), stdin };
+  const isBare = args.length + variables.length === 0 && !stdin;
+  for (const job of [startJob(stage, stage.language, []), ...(isBare ? [] : [directed])]) {
+    const result = await sandbox.run({ ...job, seconds: START_SECONDS }, signal);
+    const how = job === directed && args.length > 0 ? `\nIts arguments were: ${args.map(shellWord).join(" ")}` : "";
+    if (hasCrashed(stage, result)) return `${CRASHED}${how}\n${lastLines(result.stderr)}`;
+  }
+  return undefined;
 }
 
 /** Starts a program that has something to show, with no arguments. */

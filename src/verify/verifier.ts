@@ -19,6 +19,13 @@ export interface Program {
   env?: Record<string, string>;
 }
 
+/** What the directions give a new program when they start it. */
+export interface Example {
+  args: string[];
+  stdin?: Uint8Array;
+  variables: string[];
+}
+
 export interface TestJob extends Program {
   /** The tests and all that they rest on. Only their results count. May be empty. */
   locked: ReadonlySet<string>;
@@ -30,6 +37,7 @@ export interface TestJob extends Program {
   unlocked?: readonly string[];
   /** Whether to start a new program, and any that has a window, a page or a chart, which is then photographed. */
   photograph: boolean;
+  example?: Example;
   /** A `node_modules` folder to lend in place of fetching anything, if the program and its tests all run on Node.js. */
   nodeModules?: string;
   /** In place of the operator's limit on one run. */

@@ -68,7 +68,7 @@ async function test(job: TestJob, tools: Facilities, signal: AbortSignal): Promi
   const isNew = job.photograph && !stage.shows && stage.files.has(entry) && !job.baseline.has(entry);
   const [{ problems, log, builds, ...results }, crash] = await Promise.all([
     runTests(stage, job, tools.sandbox, signal),
-    isNew ? crashAtStart(stage, tools.sandbox, signal) : undefined,
+    isNew ? crashAtStart(stage, job.example, tools.sandbox, signal) : undefined,
   ]);
   // A page that has its own tooling is not what lies in its folder.
   const isBuiltPage = stage.shows === "page" && stage.suites.size > 0 && stage.builds.length > 0;

@@ -71,8 +71,8 @@ describe("play", () => {
 
   test("drives a page, and names a step that cannot be done", async () => {
     const { say, bytes } = await built(GAME, undefined);
-    expect(await say(`/play ${STEPS}`)).toContain("was played.");
-    expect(await lastColour(bytes("play.gif"))).toEqual({ isAnimated: true, colour: "b" });
+    expect(await say(`/play ${STEPS}`)).toContain("is filmed here.");
+    expect(await lastColour(bytes("play_v1.gif"))).toEqual({ isAnimated: true, colour: "b" });
     expect(await say("/play click #gone")).toContain('The step "click #gone" failed');
     expect(await say("/play jump high")).toContain("I cannot do `jump high`. The steps are");
   });
@@ -81,8 +81,8 @@ describe("play", () => {
     const game =
       'import pygame\npygame.init()\nscreen, colour, armed = pygame.display.set_mode((320, 200)), "red", False\nwhile True:\n    for event in pygame.event.get():\n        armed = armed or (event.type == pygame.MOUSEBUTTONDOWN and event.pos == (20, 30))\n        if armed and event.type == pygame.KEYDOWN and event.key == pygame.K_LEFT:\n            colour = "blue"\n    screen.fill(colour)\n    pygame.draw.circle(screen, "black", (9, 9), 5)\n    pygame.display.flip()\n    pygame.time.wait(20)\n';
     const { say, bytes } = await built({ "game.py": game }, undefined);
-    expect(await say("/play click 20,30; hold left 0.2")).toContain("was played.");
-    expect(await lastColour(bytes("play.gif"))).toEqual({ isAnimated: true, colour: "b" });
+    expect(await say("/play click 20,30; hold left 0.2")).toContain("is filmed here.");
+    expect(await lastColour(bytes("play_v1.gif"))).toEqual({ isAnimated: true, colour: "b" });
     expect(await say("/preview")).toContain("A window has no link");
   });
 
@@ -126,7 +126,7 @@ test("after a PASS, one reply brings the changed, tested and reviewed version in
     reply({ "test_script.py": "from script import add\n\ndef test_r1():\n    assert add(2, 3) == 5\n" }),
     "ANSWER: Nothing to change.",
   ];
-  const { say, messages } = await startSession(
+  const { say, messages, drafts } = await startSession(
     { coder: [script(), script("b + a"), script("a - b")], tester },
     { THREADSMITH_SANDBOX: "auto" },
   );
@@ -134,6 +134,8 @@ test("after a PASS, one reply brings the changed, tested and reviewed version in
   const before = messages.length;
   expect(await say("Swap them")).toContain("**VERDICT: PASS** for version 2");
   expect(messages.slice(before).map(({ from }) => from)).toEqual(["coder", "reviewer"]);
+  expect(drafts.length).toBeGreaterThan(0);
+  expect(drafts.filter((draft) => !messages.some(({ handle }) => handle === draft.handle))).toEqual([]);
   const broken = await say("Subtract instead");
   expect([broken.includes("❌ **Version 3**"), broken.includes("VERDICT")]).toEqual([true, false]);
 });

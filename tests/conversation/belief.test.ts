@@ -32,7 +32,7 @@ Nearly there.
 - 1 of 2 requirements met
 - All 2 tests pass (1 held back from the Coder)
 - The tests caught 2 of 2 planted faults
-- Not tested, only read by the Reviewer: R2
+- Not tested, only read by the Reviewer: requirement 2
 
 ❌ R2: unmet
 
@@ -72,6 +72,31 @@ test("a program that passes its tests and dies when it is started has a fault", 
   });
   expect(said).toMatch(/crashed when it was started[\s\S]*NameError/);
   expect(await say("/next")).toContain("VERDICT: PARTIAL");
+});
+
+test("so has one that dies only when it is started as its directions say", async () => {
+  const main = `import os, sys\n\n${adder()}\nif len(sys.argv) == 2 and os.environ.get("API_KEY"):\n    urlencode()`;
+  const { said } = await atFirstVersion({
+    planner: `${PLAN}\n- Example arguments: \`"New York"\``,
+    coder: file("script.py", main),
+  });
+  expect(said).toMatch(/crashed when it was started.\nIts arguments were: 'New York'[\s\S]*NameError/);
+});
+
+test("the directions install what the sandbox has of its own", async () => {
+  const { said } = await atFirstVersion(
+    { coder: file("script.py", `import json\nimport numpy\n\n${adder()}`) },
+    {
+      THREADSMITH_SANDBOX: "off",
+    },
+  );
+  expect(said).toContain(".venv/bin/pip install numpy\n.venv/bin/python script.py");
+});
+
+test("`run` repeats no key, and says why a call to a server failed", async () => {
+  const main = `import socket, sys\n\n${adder()}\nif sys.argv[1:] == ["go"]:\n    socket.create_connection(("127.0.0.1", 9))`;
+  const { say } = await atFirstVersion({ coder: file("script.py", main) });
+  expect(await say("/run API_KEY=abc123 SIZE=2 go")).toMatch(/with `API_KEY=… SIZE=2 go`[\s\S]*has no network/);
 });
 
 describe("existing work", () => {
@@ -162,7 +187,7 @@ describe("a feature that is asked for in a reply", () => {
     expect((await head()).plan.text).toBe(`${PLAN}\n${name}`);
     expect(team.asked("tester")[1].user).toContain(name);
     expect(await say("/next")).toMatch(
-      /2 of 2 requirements and 1 of 1 note met\n.*\n- Not tested, only read by the Reviewer: R2\n/,
+      /2 of 2 requirements and 1 of 1 note met\n.*\n- Not tested, only read by the Reviewer: requirement 2\n/,
     );
   });
 
@@ -202,13 +227,13 @@ describe("a reported bug", () => {
     });
     await say("negative sums lose their sign");
     expect(team.asked("tester")[2].user).toContain("passes your tests too");
-    expect(await say("/next")).toContain("only read by the Reviewer: R2\n");
+    expect(await say("/next")).toContain("only read by the Reviewer: requirement 2\n");
   });
 
   test("or is named as untested", async () => {
     const { say } = await atFirstVersion({ ...lines, tester: [tests(SUM), IDLE] });
     await say("negative sums lose their sign");
-    expect(await say("/next")).toContain("only read by the Reviewer: R2, N1\n");
+    expect(await say("/next")).toContain("only read by the Reviewer: requirement 2 and note 1\n");
   });
 });
 

@@ -125,6 +125,8 @@ export function finalMessage(standing: Standing, wasLoop: boolean): Message {
 function offerOf(head: Head): string {
   if (head.existingWork) return `\`!publish\` ${head.repository ? "pushes it as a branch" : "gives it as a patch"}. `;
   if (hasPage(head)) return "`!preview` gives a link to it, and `!play STEPS` films it in use. ";
+  if (currentEvidence(head)?.outputs.some(({ path }) => path === "window.png"))
+    return "`!play STEPS` films it in use. ";
   return currentEvidence(head)?.obstacle ? "" : "`!run` runs it here at no cost in tokens. ";
 }
 

@@ -40,7 +40,7 @@ export function figuresOf(head: Head) {
 
 export function faultTally({ caught, survivors, untried }: NonNullable<Evidence["proof"]>): string | undefined {
   const planted = caught + survivors.length;
-  if (planted === 0) return untried > 0 ? "No planted fault could be tried" : undefined;
+  if (planted === 0) return untried > 0 ? "There was no time to try planted faults" : undefined;
   const more = untried > 0 ? `, and there was no time for ${untried} more` : "";
   return `The tests caught ${caught} of ${count(planted, "planted fault")}${more}`;
 }
@@ -60,6 +60,15 @@ export function testsLine(head: Head): string {
   return `${testTally(currentEvidence(head))}${held > 0 ? ` (${held} held back from the Coder)` : ""}`;
 }
 
+/** "requirements 2, 5 and note 1", as the plan and `notes` number them. */
+function inWords(ids: string[]): string {
+  const named = (letter: string, noun: string) => {
+    const numbers = ids.filter((id) => id.startsWith(letter)).map((id) => id.slice(1));
+    return numbers.length === 0 ? [] : `${noun}${numbers.length > 1 ? "s" : ""} ${numbers.join(", ")}`;
+  };
+  return [named("R", "requirement"), named("N", "note")].flat().join(" and ");
+}
+
 /** The lines that follow the tests' own: how good they are, and what they leave out. */
 function proofLines(head: Head, review: Review): (string | false | undefined)[] {
   const { untested, unknown } = coverage(
@@ -69,7 +78,7 @@ function proofLines(head: Head, review: Review): (string | false | undefined)[] 
   const evidence = currentEvidence(head);
   return [
     evidence?.proof && faultTally(evidence.proof),
-    untested.length > 0 && `Not tested, only read by the Reviewer: ${untested.join(", ")}`,
+    untested.length > 0 && `Not tested, only read by the Reviewer: ${inWords(untested)}`,
     unknown.length > 0 && "The tests do not say which requirement each is for",
     evidence?.proof && isChangeUnshown(head) && "No test fails without this change",
     evidence?.proof?.isControlled === false && "No control run could check these tests' report",

@@ -57,6 +57,7 @@ export class Change {
       ...(typeof message === "string" ? { text: message } : message),
     };
     head.outbox = [...head.outbox, this.lastSaid].slice(-MAX_UNSENT);
+    if (this.lastSaid.slot === head.openSlot) head.openSlot = undefined;
     this.slot = undefined;
   }
 

@@ -1,6 +1,6 @@
 import { count, lines, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
-import { currentReview, journalNumber, roundOf } from "../head.ts";
+import { currentReview, currentSlot, journalNumber, roundOf } from "../head.ts";
 import { revealFailing } from "../held.ts";
 import { LOOPS } from "../loops/loops.ts";
 import { reviewMessage } from "../messages/verdict.ts";
@@ -160,7 +160,7 @@ export function onResult(change: Change, result: StepResult): void {
   change.offering = true;
   if (SHOWN_LAST_RUN.includes(step.kind) && outcome.kind !== "failed")
     Object.assign(head, { lastRun: undefined, hasNewPictures: undefined });
-  change.slot = loop ? undefined : head.counts.steps;
+  change.slot = loop ? undefined : currentSlot(head);
   if (loop && outcome.kind === "coded" && LOOPS[loop.kind].refuses?.(change, loop, outcome, step)) {
     head.unseen = { plan: false, feedback: [] };
   } else {
@@ -169,6 +169,7 @@ export function onResult(change: Change, result: StepResult): void {
   }
   if (tests && head.verdict?.is !== "BLOCKED") lockTests(change, tests);
   for (const notice of notices) change.say(notice);
+  head.openSlot = change.agenda.length > 0 ? change.slot : undefined;
 }
 
 /** A step that broke off knows where its journal is. One that ended has also answered what it heard on the way. */

@@ -1,5 +1,6 @@
 import { dirname, shellWord, withoutExtension } from "../../files/paths.ts";
 import type { Language, ProjectText } from "../language.ts";
+import { WELL_KNOWN } from "./packages/well-known.ts";
 
 const HAS_MAIN = /^if __name__ *==|^\w+\.run\(/m;
 const APP = /^(\w+)(?:: *\w+)? *= *(?:\w+\.)?(FastAPI|Starlette|Flask)\(|^def create_app\(/m;
@@ -28,9 +29,29 @@ export function server(entry: string, project: ProjectText, python = "python3"):
   return framework || /\bFlask\(/.test(source) ? [`${python} -m flask --app ${module} run`] : undefined;
 }
 
+const IMPORTED = /^ *(?:import|from) +(\w+)/gm;
+const PACKAGE_OF: Record<string, string> = {
+  PIL: "pillow",
+  bs4: "beautifulsoup4",
+  cv2: "opencv-python",
+  dateutil: "python-dateutil",
+  sklearn: "scikit-learn",
+  yaml: "pyyaml",
+};
+
+/** The sandbox has some packages of its own, so a program can pass without listing them. */
+function unlisted(project: ProjectText): string {
+  const sources = project.paths.filter((path) => path.endsWith(".py") && !/(^|\/)(test_|conftest)/.test(path));
+  const own = new Set(project.paths.flatMap((path) => withoutExtension(path).split("/")));
+  const imported = sources.flatMap((path) => [...(project.text(path) ?? "").matchAll(IMPORTED)]);
+  const packages = imported.flatMap(([, name = ""]) => (own.has(name) ? [] : (PACKAGE_OF[name] ?? name)));
+  return [...new Set(packages)].filter((name) => WELL_KNOWN.has(name)).join(" ");
+}
+
 /** Many systems let pip install only into a virtual environment. */
 export const directions: Language["directions"] = (entry, project) => {
-  const wanted = project.has("requirements.txt") ? "-r requirements.txt" : project.has("pyproject.toml") && ".";
+  const listed = project.has("requirements.txt") ? "-r requirements.txt" : project.has("pyproject.toml") && ".";
+  const wanted = listed || unlisted(project);
   const prepare = wanted ? ["python3 -m venv .venv", `.venv/bin/pip install ${wanted}`] : [];
   const python = wanted ? ".venv/bin/python" : "python3";
   const serving = server(entry, project, python);

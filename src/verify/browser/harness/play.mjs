@@ -44,13 +44,14 @@ export async function play(page, steps) {
   })();
   page.setDefaultTimeout(5000);
   let failure;
-  for (const step of [{ kind: "wait", seconds: 0.3 }, ...steps]) {
+  for (const [index, step] of [{ kind: "wait", seconds: 0.3 }, ...steps].entries()) {
     await STEPS[step.kind](page, step).catch((error) => {
       const why =
         error.name === "TimeoutError" ? "nothing like that can be reached on the page" : error.message.split("\n")[0];
       failure = `The step "${step.typed}" failed: ${why}.`;
     });
-    await page.waitForTimeout(PAUSE_MS);
+    // A game runs on, so a wait lasts as long as it says.
+    if (failure || (step.kind !== "wait" && steps[index]?.kind !== "wait")) await page.waitForTimeout(PAUSE_MS);
     if (failure) break;
   }
   isOver = true;

@@ -42,8 +42,10 @@ def do(step: dict[str, Any], window: int) -> None:
 def act(steps: list[dict[str, Any]], window: int, failures: list[str]) -> None:
     # With no window manager, nothing else gives a window the keyboard.
     subprocess.run(["xdotool", "windowfocus", str(window)], capture_output=True)
-    for step in steps:
-        time.sleep(PAUSE_SECONDS)
+    for before, step in zip([{"kind": "start"}, *steps], steps):
+        # A game runs on, so a wait lasts as long as it says.
+        if "wait" not in (before["kind"], step["kind"]):
+            time.sleep(PAUSE_SECONDS)
         try:
             do(step, window)
         except (ValueError, subprocess.SubprocessError) as error:
