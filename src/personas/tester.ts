@@ -63,7 +63,7 @@ function taskOf(step: StepOf<"amend"> | undefined, { toChange, isFirst }: Tester
       return paragraphs(
         "The Coder has just acted on what the manager said in these notes:",
         step.about,
-        "For a new feature, add tests that use its names in the plan's interface. For a bug, add a test that shows it. Either must fail on the version before, and its name begins with the note's number. Correct any test that the notes make wrong. If no code can check what they ask for, say so after `ANSWER:`.",
+        "For a new feature, add tests that use its names in the plan's interface, or for a control that has none, its words in the note. Test every part of a note. For a bug, add a test that shows it. Either must fail on the version before, and its name begins with the note's number. Correct any test that the notes make wrong. If no code can check what they ask for, say so after `ANSWER:`.",
       );
     case "weak":
       return `Faults were planted in the program, and your tests for ${step.about} missed some. Read again what the plan says of that, and add tests with exact expected values for each of its cases and boundaries.`;

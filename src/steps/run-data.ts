@@ -1,3 +1,4 @@
+import { toText } from "../files/files.ts";
 import { MIB } from "../files/limits.ts";
 import { isPictureName } from "../files/pictures.ts";
 import type { FileRef, RunData } from "../project/schema.ts";
@@ -38,6 +39,13 @@ export async function dataOf(
     : undefined;
 }
 
+const SQLITE = "SQLite format 3";
+const LACKING_COLUMNS = `import sqlite3, sys
+def columns(path):
+    query = "select m.name || '.' || c.name from sqlite_master m, pragma_table_info(m.name) c where m.type = 'table'"
+    return {name for name, in sqlite3.connect(path).execute(query)}
+print(", ".join(sorted(columns(".fresh.db") - columns(".kept.db"))), end="")`;
+
 /** A crash counts only if the data causes it, and the version that wrote the data has none. */
 export async function faultOnData(context: StepContext, files: FileRef[]): Promise<string | undefined> {
   const { head, contents, verifier, signal } = context;
@@ -45,28 +53,50 @@ export async function faultOnData(context: StepContext, files: FileRef[]): Promi
   if (!data || data.version === version?.number) return undefined;
   const own = new Set(pathsOf(files));
   const kept = data.files.filter(({ path }) => !own.has(path));
+  const written = kept.filter(({ owner }) => owner !== "manager");
+  if (written.length === 0) return undefined;
 
-  async function crashOf(program: FileRef[], given: FileRef[]): Promise<ProgramRun | undefined> {
+  async function runOn(program: FileRef[], given: FileRef[]): Promise<ProgramRun | undefined> {
     const bare = await programOf(context, program);
     const job = { ...bare, files: bare.files.with(await contents.read(given)) };
     const ran = await verifier.run({ ...job, ...readArguments(data?.args ?? "", job) }, signal);
-    return ran.kind === "ran" && ran.crashed ? ran : undefined;
+    return ran.kind === "ran" ? ran : undefined;
   }
 
-  const written = kept.filter(({ owner }) => owner !== "manager");
-  const crash = written.length > 0 && (await crashOf(files, kept).catch(() => undefined));
-  if (
-    !crash ||
-    (await crashOf(
-      files,
-      kept.filter((file) => !written.includes(file)),
-    ))
-  )
-    return undefined;
-  const writer = await contents.version(head.history, data.version);
-  if (!writer || (await crashOf(writer.files, kept))) return undefined;
-  return lines(
-    `It fails on the data that version ${data.version} wrote in the manager's last run: ${some(pathsOf(written))}. It must open or migrate such data.`,
-    crash.faults ?? lastLines(crash.stderr),
+  const onData = await runOn(files, kept).catch(() => undefined);
+  const databases = [...(await contents.read(written))].filter(([, bytes]) => toText(bytes.slice(0, 15)) === SQLITE);
+  if (!onData || (!onData.crashed && databases.length === 0)) return undefined;
+  const fresh = await runOn(
+    files,
+    kept.filter((file) => !written.includes(file)),
   );
+  if (!fresh || fresh.crashed) return undefined;
+  const lead = `It fails on the data that version ${data.version} wrote in the manager's last run: ${some(pathsOf(written))}. It must open or migrate such data.`;
+  if (onData.crashed) {
+    const writer = await contents.version(head.history, data.version);
+    const isOwnFault = writer && !(await runOn(writer.files, kept))?.crashed;
+    return isOwnFault ? lines(lead, onData.faults ?? lastLines(onData.stderr)) : undefined;
+  }
+  for (const [path, bytes] of databases) {
+    const lacking = await columnsLacking(context, onData.written.get(path) ?? bytes, fresh.written.get(path));
+    if (lacking) return lines(lead, `After a run, ${path} still lacks what a new one has: ${lacking}`);
+  }
+  return undefined;
+}
+
+/** An app may open an old database well, and fail only at its first write. */
+async function columnsLacking(
+  { contents, verifier, signal }: StepContext,
+  kept: Uint8Array,
+  fresh: Uint8Array | undefined,
+): Promise<string | undefined> {
+  if (!fresh) return undefined;
+  const baseline = await contents.tree([]);
+  const files = baseline.with([
+    [".kept.db", kept],
+    [".fresh.db", fresh],
+    ["columns.py", LACKING_COLUMNS],
+  ]);
+  const ran = await verifier.run({ files, baseline, entry: "columns.py", allowedPackages: [], args: [] }, signal);
+  return ran.kind === "ran" && ran.exitCode === 0 ? ran.stdout : undefined;
 }

@@ -4,7 +4,7 @@ import { file } from "../support/team.ts";
 // One app in each framework: a button that counts its clicks.
 
 export const CLICK = `document.querySelector("#add").onclick = async () => {
-  document.querySelector("#count").textContent = await (await fetch("/add", { method: "POST" })).text();
+  document.querySelector("#count").textContent = await (await fetch("/add", { method: "POST", body: "by=1" })).text();
 };`;
 export const page = (script = CLICK) =>
   `<!doctype html><h1>Counter</h1><button id="add">Add</button><p id="count">0</p><script>${script}</script>`;

@@ -82,6 +82,20 @@ describe("prevents a PASS", () => {
     expect(team.asked("coder")[1].user).toContain("notes.db");
     expect(await say("Mend that")).not.toContain("fails on the data");
   });
+
+  test("a database that the next version opens, and could not write to", async () => {
+    const program = (columns, migration = "") => ({
+      "script.py": `import sqlite3\ndb = sqlite3.connect("notes.db")\ndb.execute("create table if not exists notes (${columns})")\n${migration}print(db.execute("select * from notes").fetchall())\n`,
+    });
+    const migrating =
+      'if "done" not in str(db.execute("pragma table_info(notes)").fetchall()):\n    db.execute("alter table notes add done")\n';
+    const { say } = await built(program("text"), undefined, {
+      later: [program("text, done"), program("text, done", migrating)],
+    });
+    await say("/run");
+    expect(await say("Add a column")).toContain("notes.db still lacks what a new one has: notes.done");
+    expect(await say("Mend that")).not.toContain("fails on the data");
+  });
 });
 
 test("an existing app's own fault is not held against a change", async () => {

@@ -62,6 +62,39 @@ describe("pictures in", () => {
   });
 });
 
+describe("a version's picture is the end of the newest note's test, and never of a held one", () => {
+  const paint = (colour, words) =>
+    `document.body.style.background = '${colour}'; document.body.append('${"word ".repeat(words)}')`;
+  const inNode = (cases) =>
+    `import { test } from "node:test";\n${cases.map(([name, js]) => `test("${name} paints", async () => { const page = await openPage(); await page.click("#add"); await page.evaluate("${js}"); });\n`).join("")}`;
+  const inPython = (cases) =>
+    cases
+      .map(
+        ([name, js]) =>
+          `def test_${name.toLowerCase()}_paints(page):\n    page.goto("/")\n    page.click("#add")\n    page.evaluate("${js}")\n`,
+      )
+      .join("\n");
+  const [visible, held] = [
+    [
+      ["N1", paint("blue", 0)],
+      ["R1", paint("lime", 50)],
+    ],
+    [["N2", paint("red", 99)]],
+  ];
+
+  test.each([
+    ["node:test", plain(), { "app.test.mjs": inNode(visible), "app.held.test.mjs": inNode(held) }],
+    ["pytest", flask(), { "test_app.py": inPython(visible), "test_app_held.py": inPython(held) }],
+  ])(
+    "%s",
+    async (_, files, tests) => {
+      const { bytes } = await built(files, tests);
+      expect((await lastColour(bytes("page_v1.png"))).colour).toBe("b");
+    },
+    240_000,
+  );
+});
+
 describe("play", () => {
   const GAME = {
     "index.html":

@@ -22,6 +22,7 @@ const ECHO = {
   "server.js": `const { WebSocketServer } = require("ws");
 const server = require("node:http").createServer((request, response) => {
   if (request.url === "/big") return response.end("x".repeat(6e6));
+  if (request.url === "/echo") return request.pipe(response);
   if (request.url === "/secret") return response.end(require("./config.js").password);
   response.setHeader("set-cookie", "mine=1; Domain=localhost");
   response.setHeader("content-type", "text/html");
@@ -54,7 +55,7 @@ test("a preview is clicked through, follows a new version, and ends on stop", as
   expect(await say("/stop")).toBe("Nothing is running.");
 });
 
-test("WebSockets and large answers pass, and two projects share no cookie or storage", async () => {
+test("WebSockets, forms and large answers pass, and two projects share no cookie or storage", async () => {
   const { say, press } = await built(ECHO, undefined);
   const first = linkIn(await say("/preview"));
   const opened = await (await browser()).newPage();
@@ -62,6 +63,15 @@ test("WebSockets and large answers pass, and two projects share no cookie or sto
   await opened.click("text=Ready");
   await expect.poll(() => opened.textContent("#count")).toBe("ping pong");
   expect((await get(first, "/big")).text).toHaveLength(6e6);
+  const echoes = await opened.evaluate(() =>
+    Promise.all(
+      [1, 2, 3, 40, 3e4, 1e6].map(async (times) => {
+        const body = "é=1".repeat(times);
+        return (await (await fetch("/echo", { method: "POST", body })).text()) === body;
+      }),
+    ),
+  );
+  expect(echoes).toEqual(Array(6).fill(true));
   const kept = () => opened.evaluate(() => [document.cookie, localStorage.length]);
   await opened.evaluate(() => localStorage.setItem("a", "b"));
   expect(await kept()).toEqual(["mine=1", 1]);

@@ -1,6 +1,6 @@
 import { once } from "node:events";
-import { connect } from "node:http2";
-import type { Duplex } from "node:stream";
+import { type ClientHttp2Session, connect } from "node:http2";
+import { Duplex, PassThrough } from "node:stream";
 import { Refusal } from "../../errors.ts";
 import type { Head } from "../../project/head.ts";
 import { programOf } from "../../steps/baseline.ts";
@@ -22,6 +22,13 @@ export interface LiveApp {
 
 const programAt = (projects: Projects, tools: Tools, head: Head) =>
   programOf({ ...tools, head, contents: projects.contents(head.id) }, head.version?.files ?? []);
+
+/** Node.js 20 corrupts a string that it writes to an HTTP/2 stream together with bytes, so only bytes are passed on. */
+function connectionIn(session: ClientHttp2Session): Duplex {
+  const [readable, writable] = [session.request({ ":method": "CONNECT", ":authority": "app" }), new PassThrough()];
+  writable.pipe(readable);
+  return Duplex.from({ readable, writable }).on("error", () => {});
+}
 
 export async function checkServable(projects: Projects, tools: Tools, head: Head): Promise<void> {
   const { entry = "", files } = await programAt(projects, tools, head);
@@ -63,7 +70,7 @@ export function startLiveApp(projects: Projects, tools: Tools, head: Head, signa
     ended.then(destroy, destroy);
     const { entry = "" } = program;
     return {
-      connect: () => session.request({ ":method": "CONNECT", ":authority": "app" }),
+      connect: () => connectionIn(session),
       home: showsOf(entry, program.files) === "page" && entry !== "index.html" ? `/${encodeURI(entry)}` : undefined,
       ended,
     };

@@ -73,7 +73,7 @@ export const go: Language = {
   ],
   coderGuide: (entry) => [
     `A new program starts at \`${entry}\`. Keep its \`main\` thin, and do nothing in \`init\`.`,
-    "A web app listens on `$PORT`, or else 8080, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it.",
+    "A web app listens on `$PORT`, or else 8080, prints its address, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it.",
     "Require any further module in `go.mod`; `go.sum` follows by itself. The tests run with `go vet`'s usual checks.",
     "Where there is no `go.mod`, add one if the program has several packages or needs modules beyond the standard library.",
   ],

@@ -59,7 +59,7 @@ export const javascript: Language = {
   coderGuide: (entry) => [
     `The program starts at \`${entry}\`, on Node.js 20. Export the public names, and name any package in \`package.json\`.`,
     "Tests import your files, so keep start-up behind `if (process.argv[1] === import.meta.filename)`, or `if (require.main === module)` in CommonJS.",
-    "A web app listens on `$PORT`, or else 3000, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it. Any `typecheck` and `build` script runs first, so keep the tests out of them.",
+    "A web app listens on `$PORT`, or else 3000, prints its address, and loads nothing from a CDN. It is opened in a browser, where any error in the console fails it. Any `typecheck` and `build` script runs first, so keep the tests out of them.",
   ],
   emptySource(_, __, tests) {
     const imports = [...tests.matchAll(/import\s*\{([^}]*)\}\s*from\s*["']\./g)].flatMap(([, list = ""]) =>

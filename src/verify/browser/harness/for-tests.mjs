@@ -3,7 +3,9 @@ import { after, afterEach } from "node:test";
 import { listeningApp } from "./app.mjs";
 import { closeBrowser, newPage, PAGE_BASE, pageErrors, portray } from "./pages.mjs";
 
-const { APP_START, ENTRY, PORTRAY } = process.env;
+const { APP_START, ENTRY, PORTRAY, TEST_FILE = process.argv[1] } = process.env;
+/** A held test's picture would show the Coder its inputs. */
+const isPortrayed = PORTRAY && !/(^|[/._-])held[._-][^/]*$/i.test(TEST_FILE);
 let app;
 let isInTest = false;
 /** What a hook or the top of the file has opened lasts for all its tests. */
@@ -37,17 +39,17 @@ export function watchPages(beforeEach, report) {
   beforeEach(() => {
     isInTest = true;
   });
-  afterEach(async () => {
+  afterEach(async (test) => {
     const used = last?.isOwn ? last.page : undefined;
     [isInTest, last] = [false, used ? undefined : last];
-    if (PORTRAY && used) await portray(used).catch(() => {});
+    if (isPortrayed && used) await portray(used, test?.name).catch(() => {});
     if (!app || isShared) return;
     // Or a page that polls would complain of the app's end.
     for (const context of used?.context().browser().contexts() ?? []) await context.close();
     await stopApp();
   });
   after(async () => {
-    if (PORTRAY && last) await portray(last.page).catch(() => {});
+    if (isPortrayed && last) await portray(last.page).catch(() => {});
     for (const text of pageErrors) report(text);
     await closeBrowser();
     await stopApp();

@@ -1,6 +1,6 @@
 // Pages in headless Chromium, and what goes wrong in them. Nothing loads but the project's own files and its app.
 import { execFileSync } from "node:child_process";
-import { statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -74,10 +74,12 @@ export async function newPage(base, errors = pageErrors) {
   return page;
 }
 
-/** Keeps the page's picture, and one at a phone's width, unless a fuller one has been kept. */
-export async function portray(page) {
+/** Keeps the page's picture, and one at a phone's width, unless that of a newer note's test or a fuller one is kept. */
+export async function portray(page, testName = "") {
   const picture = await page.screenshot({ timeout: 20_000 });
-  if (picture.length <= (statSync(join(OUT, "page.png"), { throwIfNoEntry: false })?.size ?? 0)) return;
+  const [kept, worth] = [join(OUT, "page.worth"), (/^N(\d+)/i.exec(testName)?.[1] ?? 0) * 1e9 + picture.length];
+  if (existsSync(kept) && worth <= Number(readFileSync(kept, "utf8"))) return;
+  writeFileSync(kept, String(worth));
   writeFileSync(join(OUT, "page.png"), picture);
   await page.setViewportSize(PHONE);
   await page.waitForTimeout(200);

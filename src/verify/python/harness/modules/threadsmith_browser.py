@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -52,17 +53,19 @@ def watch(page: Any, base: str) -> None:
     page.on("response", on_response)
 
 
-def portray(page: Any) -> None:
-    kept, picture = Path(ENV["OUT"], "page.png"), page.screenshot()
-    if not kept.exists() or len(picture) > kept.stat().st_size:
-        kept.write_bytes(picture)
+def portray(page: Any, test: str) -> None:
+    kept, picture, note = Path(ENV["OUT"], "page.worth"), page.screenshot(), re.match(r"test_n(\d+)", test)
+    worth = int(note[1] if note else 0) * 10**9 + len(picture)
+    if not kept.exists() or worth > int(kept.read_text()):
+        kept.write_text(str(worth))
+        kept.with_name("page.png").write_bytes(picture)
         page.set_viewport_size(PHONE)
         page.wait_for_timeout(200)
         page.screenshot(path=kept.with_name("phone.png"))
 
 
 @pytest.fixture
-def page(app_url: str) -> Iterator[Any]:
+def page(app_url: str, request: pytest.FixtureRequest) -> Iterator[Any]:
     """A Playwright page, not yet loaded, whose addresses start at the app."""
     sync_api = __import__("playwright.sync_api").sync_api
     sync_api.expect.set_options(timeout=10_000)
@@ -73,9 +76,10 @@ def page(app_url: str) -> Iterator[Any]:
         opened.set_default_timeout(10_000)
         watch(opened, app_url)
         yield opened
-        if "PORTRAY" in ENV and opened.url != "about:blank":
+        is_held = re.search(r"(^|[._-])held[._-]", request.node.path.name, re.IGNORECASE)
+        if "PORTRAY" in ENV and not is_held and opened.url != "about:blank":
             with contextlib.suppress(sync_api.Error):
-                portray(opened)
+                portray(opened, request.node.name)
 
 
 @pytest.hookimpl(trylast=True)
