@@ -1,7 +1,7 @@
 import type { TextFiles } from "../files/files.ts";
 import { type FileDiff, placesIn, unifiedDiff } from "../project/diff.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
-import { faultTally } from "../project/messages/verdict.ts";
+import { faultTally, untriedButtons } from "../project/messages/verdict.ts";
 import { hasTesterTests } from "../project/rules/advance.ts";
 import type { Dispute } from "../project/step.ts";
 import { fileOf } from "../project/test-ids.ts";
@@ -66,6 +66,7 @@ export function reviewBrief(head: Head, view: ReviewerView, said: string | undef
       { title: "What the program wrote when it was run", files: view.outputs },
       { title: "The code", files: view.files },
       testReport(head),
+      { title: "Check in the code that these work", text: untriedButtons(currentEvidence(head)) },
       { title: "Tests that pass", text: tellingTests(head, changed) },
       {
         title: "Those that failed before the change",

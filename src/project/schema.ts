@@ -149,6 +149,7 @@ export const Evidence = z.object({
   remedy: z.string().optional(),
   /** Tests that failed, and passed when run again. They count as passed. */
   flaky: z.array(z.string()).optional(),
+  untriedButtons: z.array(z.string()).optional(),
   /** Once the tests have passed: whether they stood up to a control run, and what the planted faults showed. */
   proof: z
     .object({

@@ -150,6 +150,7 @@ export async function examine(
     skipped: counted("skipped").map(({ id }) => id),
     setAside: [...filesAside(tests), ...cases.filter(isSetAside).map(({ id }) => id)],
     problem: [problem, ...doubts].filter(Boolean).join("\n") || undefined,
+    untriedButtons: run.untriedButtons,
     outputs: [],
   };
   return { ...run, evidence };

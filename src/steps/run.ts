@@ -38,7 +38,8 @@ export async function run(context: StepContext, step: StepOf<"run">): Promise<Ou
     throw new Refusal(`The program cannot be ${step.isPlay ? "played" : "run here"}. ${ran.advice}`);
 
   // A server's log is of no interest while all is well.
-  const isQuiet = step.isPlay && !ran.faults && !ran.problem && ran.exitCode === 0;
+  const isQuiet =
+    (step.isPlay || (ran.served && ran.pictures.length > 0)) && !ran.faults && !ran.problem && ran.exitCode === 0;
   const output = isQuiet ? "" : printable(lines(ran.stdout.trimEnd(), ran.stderr.trimEnd()));
   const written = step.isPlay ? [] : [...ran.written];
   const film = await animate(ran.frames ?? []);

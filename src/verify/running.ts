@@ -94,6 +94,13 @@ export async function crashAtStart(
   return undefined;
 }
 
+/** Such a button could be dead, and every test still pass. */
+function unnamedIn({ tests, files }: Stage, buttons: string[][]): string[] {
+  const source = tests.map((path) => files.text(path)).join("\n");
+  const unnamed = buttons.filter((names) => !names.some((name) => source.includes(name)));
+  return [...new Set(unnamed.flatMap((names) => names.slice(0, 1)))];
+}
+
 /** Starts a program that has something to show, with no arguments. */
 export async function photograph(stage: Stage, language: Language, sandbox: Sandbox, signal: AbortSignal) {
   const { entry, baseline, shows, env } = stage;
@@ -106,6 +113,7 @@ export async function photograph(stage: Stage, language: Language, sandbox: Sand
   return {
     pictures: [...picturesIn(result.out), ...drawn].slice(0, MOST_PICTURES),
     alone: result.out.get(ALONE),
+    untriedButtons: baseline.has(entry) ? undefined : unnamedIn(stage, visitIn(result.out)?.buttons ?? []),
     problem: crashOf(stage, result),
     log: result.stdout + result.stderr,
   };

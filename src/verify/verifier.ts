@@ -165,6 +165,8 @@ export interface TestRun {
   pictures: NamedFile[];
   /** A static page with all that it loads, as one file. */
   alone?: Uint8Array;
+  /** The buttons on a new program's first page that no test names. */
+  untriedButtons?: string[];
 }
 
 export interface ProgramRun {

@@ -84,6 +84,7 @@ async function test(job: TestJob, tools: Facilities, signal: AbortSignal): Promi
     log: sight?.log ? `${log}\nWhen started by itself:\n${sight.log}` : log,
     pictures: results.pictures.length > 0 ? results.pictures : (sight?.pictures ?? []),
     alone: sight?.alone,
+    untriedButtons: sight?.untriedButtons,
   };
 }
 

@@ -98,6 +98,12 @@ describe("prevents a PASS", () => {
   });
 });
 
+test("a button that no test names is pointed out to the Reviewer and the thread", async () => {
+  const { say, team } = await built(plain('<button>Clear all</button><script src="game.js"></script>'), nodeTests());
+  expect(await say("/next")).toContain("- Buttons that no test names: `Clear all`\n");
+  expect(team.asked("reviewer")[0].user).toContain("no test names: `Clear all`");
+});
+
 test("an existing app's own fault is not held against a change", async () => {
   const broken = { ...flask(), "app.py": flask()["app.py"].replace('return """', 'return 1 / 0, """'), ...UNIT };
   const { say } = await startSession(

@@ -45,6 +45,10 @@ export function faultTally({ caught, survivors, untried }: NonNullable<Evidence[
   return `The tests caught ${caught} of ${count(planted, "planted fault")}${more}`;
 }
 
+export function untriedButtons(evidence: Evidence | undefined): string | undefined {
+  return evidence?.untriedButtons?.length ? `Buttons that no test names: ${some(evidence.untriedButtons)}` : undefined;
+}
+
 function metLine(head: Head): string | undefined {
   const { requirements, notes, tested } = figuresOf(head);
   const parts = [
@@ -80,6 +84,7 @@ function proofLines(head: Head, review: Review): (string | false | undefined)[] 
     evidence?.proof && faultTally(evidence.proof),
     untested.length > 0 && `Not tested, only read by the Reviewer: ${inWords(untested)}`,
     unknown.length > 0 && "The tests do not say which requirement each is for",
+    untriedButtons(evidence),
     evidence?.proof && isChangeUnshown(head) && "No test fails without this change",
     evidence?.proof?.isControlled === false && "No control run could check these tests' report",
     ...review.caveats,

@@ -14,6 +14,8 @@ const Visit = z.object({
   faults: z.array(z.string()),
   /** What an app with no page at its root said there. */
   answer: z.string().optional(),
+  /** The names of each button on the first page. */
+  buttons: z.array(z.array(z.string())).optional(),
   failedStep: z.string().nullish(),
 });
 

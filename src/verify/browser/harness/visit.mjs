@@ -27,11 +27,18 @@ async function settle(page) {
   await page.waitForLoadState("networkidle", { timeout: LOADING_MS }).catch(() => {});
 }
 
+/** Runs in the page. Gives each visible button's words and id. */
+function namesOf(buttons) {
+  const shown = buttons.filter((button) => button.checkVisibility()).slice(0, 100);
+  return shown.map(({ textContent, value, id }) => [(textContent || value).trim().slice(0, 40), id].filter(Boolean));
+}
+
 async function look(base, path) {
   try {
     const page = await newPage(base);
     await page.goto(path);
     await settle(page);
+    visit.buttons = await page.$$eval("button, input[type=button], input[type=submit]", namesOf);
     if (PLAY) visit.failedStep = await play(page, JSON.parse(PLAY));
     await portray(page);
   } catch (error) {
