@@ -135,7 +135,7 @@ async function change(
   const { changes, forbidden, ...written } = await write({
     head: withoutHeld(head),
     ground: { ...ground, settled },
-    // The program's own pictures may show a held test at work.
+    // Feedback is often about what the manager saw. No held test is ever photographed.
     pictures: await picturesFor(context, !!step.replies),
     step,
     files,

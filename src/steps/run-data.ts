@@ -1,3 +1,5 @@
+import { readFile } from "node:fs/promises";
+import { assetPath } from "../assets.ts";
 import { toText } from "../files/files.ts";
 import { MIB } from "../files/limits.ts";
 import { isPictureName } from "../files/pictures.ts";
@@ -40,11 +42,7 @@ export async function dataOf(
 }
 
 const SQLITE = "SQLite format 3";
-const LACKING_COLUMNS = `import sqlite3, sys
-def columns(path):
-    query = "select m.name || '.' || c.name from sqlite_master m, pragma_table_info(m.name) c where m.type = 'table'"
-    return {name for name, in sqlite3.connect(path).execute(query)}
-print(", ".join(sorted(columns(".fresh.db") - columns(".kept.db"))), end="")`;
+const LACKING_COLUMNS = assetPath("src", "verify", "python", "harness", "lacking_columns.py");
 
 /** A crash counts only if the data causes it, and the version that wrote the data has none. */
 export async function faultOnData(context: StepContext, files: FileRef[]): Promise<string | undefined> {
@@ -95,7 +93,7 @@ async function columnsLacking(
   const files = baseline.with([
     [".kept.db", kept],
     [".fresh.db", fresh],
-    ["columns.py", LACKING_COLUMNS],
+    ["columns.py", await readFile(LACKING_COLUMNS)],
   ]);
   const ran = await verifier.run({ files, baseline, entry: "columns.py", allowedPackages: [], args: [] }, signal);
   return ran.kind === "ran" && ran.exitCode === 0 ? ran.stdout : undefined;

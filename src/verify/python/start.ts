@@ -1,5 +1,6 @@
-import { dirname, shellWord, withoutExtension } from "../../files/paths.ts";
+import { basename, dirname, shellWord, withoutExtension } from "../../files/paths.ts";
 import type { Language, ProjectText } from "../language.ts";
+import { TEST_FILE } from "./packages/projects.ts";
 import { WELL_KNOWN } from "./packages/well-known.ts";
 
 const HAS_MAIN = /^if __name__ *==|^\w+\.run\(/m;
@@ -41,7 +42,9 @@ const PACKAGE_OF: Record<string, string> = {
 
 /** The sandbox has some packages of its own, so a program can pass without listing them. */
 function unlisted(project: ProjectText): string {
-  const sources = project.paths.filter((path) => path.endsWith(".py") && !/(^|\/)(test_|conftest)/.test(path));
+  const sources = project.paths.filter(
+    (path) => path.endsWith(".py") && !TEST_FILE.test(path) && basename(path) !== "conftest.py",
+  );
   const own = new Set(project.paths.flatMap((path) => withoutExtension(path).split("/")));
   const imported = sources.flatMap((path) => [...(project.text(path) ?? "").matchAll(IMPORTED)]);
   const packages = imported.flatMap(([, name = ""]) => (own.has(name) ? [] : (PACKAGE_OF[name] ?? name)));
