@@ -40,6 +40,8 @@ export interface GitOptions {
   input?: Iterable<string | Uint8Array>;
   env?: Record<string, string>;
   signal?: AbortSignal;
+  /** A status besides 0 that is an answer, and no failure. */
+  allow?: number;
   /** Ends it with this error once it has printed more than so many bytes. */
   most?: { bytes: number; error: Error };
 }
@@ -68,7 +70,7 @@ export async function gitBytes(dir: string, args: string[], options: GitOptions 
     const [complaint] = await Promise.all([text(child.stderr), once(child, "close")]);
     signal?.throwIfAborted();
     if (most && size > most.bytes) throw most.error;
-    if (child.exitCode === 0) return Buffer.concat(printed);
+    if (child.exitCode === 0 || child.exitCode === options.allow) return Buffer.concat(printed);
     throw new GitFailure(complaint.trim() || `git ${args[0]} ended with status ${child.exitCode}`);
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;

@@ -49,8 +49,8 @@ export class Remote {
     return rows.map((row) => row.split("\t")).find(([, name]) => name === ref)?.[0];
   }
 
-  /** Fetches the latest commits of a ref, and returns its tip. Undefined if there is no such ref. */
-  async fetch(ref: string, depth: number): Promise<string | undefined> {
+  /** Fetches the latest commits of a ref, and returns its tip. Undefined if there is no such ref. `beside` are fetched with it. */
+  async fetch(ref: string, depth: number, ...beside: string[]): Promise<string | undefined> {
     const tooLarge = new AbortController();
     const measuring = setInterval(async () => {
       if ((await sizeOf(join(this.dir, "objects", "pack"))) <= MAX_DOWNLOAD_BYTES) return;
@@ -58,7 +58,17 @@ export class Remote {
       tooLarge.abort(new Refusal(`The repository is over the download limit of ${limit}. Attach a zip of a part.`));
     }, MEASURE_EVERY_MS);
     try {
-      const args = ["fetch", "--quiet", "--keep", "--no-tags", `--depth=${depth}`, "--", this.address.url, ref];
+      const args = [
+        "fetch",
+        "--quiet",
+        "--keep",
+        "--no-tags",
+        `--depth=${depth}`,
+        "--",
+        this.address.url,
+        ref,
+        ...beside,
+      ];
       await this.run(args, tooLarge.signal);
       return await git(this.dir, ["rev-parse", "FETCH_HEAD"]);
     } catch (error) {
@@ -69,9 +79,10 @@ export class Remote {
     }
   }
 
-  /** It never forces. */
-  async push(commit: string, ref: string): Promise<void> {
-    await this.run(["push", "--quiet", "--", this.address.url, `${commit}:${ref}`]);
+  /** It takes the place of no commit but `replacing`, and of that only while the ref is still there. */
+  async push(commit: string, ref: string, replacing?: string): Promise<void> {
+    const lease = replacing ? [`--force-with-lease=${ref}:${replacing}`] : [];
+    await this.run(["push", "--quiet", ...lease, "--", this.address.url, `${commit}:${ref}`]);
   }
 
   private async run(args: string[], ...signals: AbortSignal[]): Promise<string> {
@@ -105,6 +116,8 @@ export class Remote {
 
 function explain(printed: string, name: string): string {
   const rejection = /^ ! \[(?:remote )?rejected\] [^(\n]*\((.*)\)$/m.exec(printed)?.[1];
+  if (rejection && ["fetch first", "stale info", "non-fast-forward"].includes(rejection))
+    return "Someone pushed to the branch just now, so nothing was pushed. `!sync` takes their commits in.";
   if (rejection) return `The server of ${name} rejected the branch: ${rejection}. Ask whoever keeps the repository.`;
   const cause = CAUSES.find(([pattern]) => pattern.test(printed))?.[1];
   if (cause) return `The server of ${name} ${cause}. ${ASK}`;
