@@ -2,6 +2,9 @@ import {
   type APIInteraction,
   GatewayDispatchEvents,
   type GatewayMessageCreateDispatchData,
+  type GatewayMessageDeleteBulkDispatchData,
+  type GatewayMessageDeleteDispatchData,
+  type GatewayMessageUpdateDispatchData,
   InteractionType,
 } from "discord.js";
 import type { Host } from "../../src/chat/platform.ts";
@@ -9,7 +12,7 @@ import { messageOf } from "../../src/errors.ts";
 import type { Bot } from "./bot.ts";
 import { acceptInteraction, autocomplete } from "./interactions.ts";
 import { isFromPerson, readLive } from "./messages.ts";
-import { cachedChannel } from "./places.ts";
+import { cachedChannel, fetchPlace } from "./places.ts";
 
 /** Hands the gateway's events to the host. They are read raw, since the SDK drops those of a thread it has not cached. */
 export function forwardEvents(bot: Bot, host: Host): void {
@@ -38,6 +41,24 @@ export function forwardEvents(bot: Bot, host: Host): void {
       if (incoming) await host.receive(incoming);
     });
   });
+
+  function revised(channel: string, ids: string[]): void {
+    if (cachedChannel(bot.client, channel)) return;
+    schedule(channel, async () => {
+      const place = await fetchPlace(bot.client, channel);
+      if (place?.thread) for (const id of ids) await host.revised({ ...place, thread: channel }, id);
+    });
+  }
+  bot.client.ws.on(GatewayDispatchEvents.MessageUpdate, (message: GatewayMessageUpdateDispatchData) => {
+    if (message.guild_id && message.author && isFromPerson(message)) revised(message.channel_id, [message.id]);
+  });
+  bot.client.ws.on(GatewayDispatchEvents.MessageDelete, ({ channel_id, id }: GatewayMessageDeleteDispatchData) =>
+    revised(channel_id, [id]),
+  );
+  bot.client.ws.on(
+    GatewayDispatchEvents.MessageDeleteBulk,
+    ({ channel_id, ids }: GatewayMessageDeleteBulkDispatchData) => revised(channel_id, ids),
+  );
 
   bot.client.ws.on(GatewayDispatchEvents.InteractionCreate, (interaction: APIInteraction) => {
     if (interaction.type === InteractionType.ApplicationCommandAutocomplete) {

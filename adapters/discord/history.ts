@@ -27,7 +27,8 @@ export async function pagesBackTo(rest: REST, thread: string, since: number): Pr
   return messages;
 }
 
-async function* pages(rest: REST, channel: string, since: number): AsyncGenerator<APIMessage[]> {
+/** Newest first. */
+export async function* pages(rest: REST, channel: string, since: number): AsyncGenerator<APIMessage[]> {
   const query = new URLSearchParams({ limit: String(PAGE) });
   for (;;) {
     const page = (await rest.get(Routes.channelMessages(channel), { query })) as APIMessage[];

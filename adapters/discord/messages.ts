@@ -1,16 +1,14 @@
 import { type APIMessage, type GatewayMessageCreateDispatchData, MessageType, Routes } from "discord.js";
-import type { Incoming, Input, Place } from "../../src/chat/platform.ts";
+import { DeliveryError, type Incoming, type Place } from "../../src/chat/platform.ts";
 import { messageOf } from "../../src/errors.ts";
-import { attachmentOf } from "./attachments.ts";
 import type { Bot } from "./bot.ts";
+import { inputOf, readMessage } from "./content.ts";
 import { deliveryError } from "./faults.ts";
-import { messagesSince, timeOf } from "./history.ts";
+import { messagesSince } from "./history.ts";
 import { lackingIn } from "./permissions.ts";
 import { fetchMember, fetchPlace, type Membership, personOf } from "./places.ts";
 import { once, renderAnswer, replyTo, withFields } from "./render.ts";
 import { openThread } from "./threads.ts";
-
-const OPENING_MENTION = /^\s*<@&?(\d+)>[,:]?\s*/;
 
 /** Leaves out bots, webhooks, and notices such as a rename or a pin. */
 export function isFromPerson({ author, webhook_id, type }: APIMessage): boolean {
@@ -33,6 +31,9 @@ export async function readHistory(
   rest = bot.client.rest,
   members: Members = new Map(),
 ): Promise<Incoming[]> {
+  // Discord would answer as if nothing had been written.
+  if (lackingIn(bot.client, place.channel, ["ReadMessageHistory"]).length > 0)
+    throw new DeliveryError("rejected", "The bot lacks Read Message History");
   try {
     const wanted = (message: APIMessage) => isFromPerson(message) && isWanted(bot, message, place);
     const messages = (await messagesSince(rest, place.thread ?? place.channel, since, wanted)).reverse();
@@ -51,36 +52,13 @@ function isWanted(bot: Bot, message: APIMessage, place: Place): boolean {
   return opensWith === "bot" || text.trimStart().startsWith("!");
 }
 
-/** A forwarded message keeps its text and files in a snapshot. */
-function partsOf(message: APIMessage): Pick<APIMessage, "content" | "attachments">[] {
-  return [message, ...(message.message_snapshots ?? []).map((snapshot) => snapshot.message)];
-}
-
-function inputOf({ client }: Bot, message: APIMessage, place: Place): Extract<Input, { kind: "text" }> {
-  const contents = partsOf(message).map(({ content }) => content);
-  const text = contents
-    .filter(Boolean)
-    .join("\n")
-    .replace(/<@!(\d+)>/g, "<@$1>");
-  const [mention, id] = OPENING_MENTION.exec(text) ?? [];
-  if (!mention || !id) return { kind: "text", text };
-  // Discord's picker offers the bot's own role beside the bot, under the same name.
-  const meant = client.guilds.cache.get(place.workspace)?.roles.cache.get(id)?.tags?.botId ?? id;
-  return meant === client.user?.id
-    ? { kind: "text", text: text.slice(mention.length), opensWith: "bot" }
-    : { kind: "text", text, opensWith: "person" };
-}
-
 function incomingOf(bot: Bot, message: APIMessage, place: Place, member: Membership | undefined): Incoming {
   const { id, author, channel_id: channel } = message;
   let isLost = false;
   return {
-    id,
-    at: timeOf(id),
+    ...readMessage(bot, message, place),
     person: personOf(author, member),
     place,
-    input: inputOf(bot, message, place),
-    attachments: partsOf(message).flatMap((part) => part.attachments.map((file) => attachmentOf(file, bot.apiUrl))),
     openThread: (title, opening) => openThread(bot, { id, kind: "message", user: author.id, place }, title, opening),
     lostAnswer: () => isLost,
     async answer(answer) {

@@ -1,9 +1,10 @@
-import { Status } from "discord.js";
+import { channelLink, Status } from "discord.js";
 import type { Platform, PlatformLimits } from "../../src/chat/platform.ts";
 import type { Log } from "../../src/log.ts";
 import { findActivity } from "./activity.ts";
 import { type Credentials, createBot } from "./bot.ts";
 import { connect } from "./connection.ts";
+import { readDiscussion } from "./discussion.ts";
 import { forwardEvents } from "./events.ts";
 import { readHistory } from "./messages.ts";
 import { createVouching } from "./owners.ts";
@@ -47,6 +48,8 @@ export function createDiscord(options: DiscordOptions): Platform {
     send: (thread, post, replacing) => sender.send(thread, post, replacing),
     find: (thread, post, since) => sender.find(thread, post, since),
     history: (thread, since) => readHistory(bot, thread, since),
+    discussion: (thread, after, before) => readDiscussion(bot, thread, after, before),
+    linkTo: ({ workspace, thread }) => channelLink(thread, workspace),
     activity: (since) => findActivity(bot, since),
     vouchesFor: createVouching(bot),
   };

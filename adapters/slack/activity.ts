@@ -4,6 +4,7 @@ import { patiently, repeatableFault } from "./faults.ts";
 import type { Inbound } from "./inbound.ts";
 import { isForBot, type SlackMessage, timeOf } from "./message.ts";
 import type { Session } from "./session.ts";
+import { workspaceOf } from "./setup.ts";
 
 const PAGE = 999;
 /** Of the 50 that Slack allows each method. The rest are left to live events. */
@@ -66,7 +67,7 @@ export class ActivityFinder {
     for (const { roots } of channels.values()) roots.sort((a, b) => Number(b) - Number(a));
     for (const types of ["public_channel", "private_channel"]) {
       for await (const { id, context_team_id, is_private } of this.#joined(types)) {
-        if (id) add(context_team_id ?? this.#session.bot.workspace, id).place.private = Boolean(is_private);
+        if (id) add(workspaceOf(this.#session.bot, context_team_id), id).place.private = Boolean(is_private);
       }
     }
     return [...channels.values()];
@@ -97,7 +98,7 @@ export class ActivityFinder {
     while (from) {
       const query: Position & { channel: string; limit: number } = { channel: place.channel, limit: PAGE, ...from };
       const page = await this.#paced("history", () => client.conversations.history(query));
-      const messages: SlackMessage[] = page.messages ?? [];
+      const messages = (page.messages ?? []) as SlackMessage[];
       for (const message of messages) {
         const { ts = "0", thread_ts = ts, latest_reply = "0" } = message;
         // A reply that was also sent to the channel is read with its thread.

@@ -1,12 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { App, SocketModeReceiver } from "@slack/bolt";
+import { z } from "zod";
 import type { Host } from "../../src/chat/platform.ts";
 import { messageOf } from "../../src/errors.ts";
+import { jsonIn } from "../../src/text/json.ts";
 import { clientOptions } from "./api.ts";
 import { sdkLogger } from "./logger.ts";
 import type { Session } from "./session.ts";
 import { isTokenRefused, tokenError } from "./setup.ts";
 
+const REFRESH = z.object({ type: z.literal("disconnect"), reason: z.enum(["warning", "refresh_requested"]) });
 const FIRST_WAIT_MS = 100;
 const LONGEST_WAIT_MS = 30_000;
 
@@ -16,6 +19,7 @@ export class SocketConnection {
   readonly #session: Session;
   readonly #host: Host;
   #up = false;
+  #isRefreshing = false;
 
   constructor(session: Session, host: Host) {
     this.#session = session;
@@ -40,6 +44,12 @@ export class SocketConnection {
     receiver.client.on("disconnected", () => {
       if (this.#up) void this.#reconnect();
     });
+    // Slack asks for a new socket every few hours. The SDK would hang up first, and miss what came in between.
+    const [deliver] = receiver.client.listeners("ws_message");
+    receiver.client.removeAllListeners("ws_message").on("ws_message", (data, ...rest) => {
+      if (this.#up && jsonIn(String(data), REFRESH)) void this.#refresh();
+      else deliver?.(data, ...rest);
+    });
   }
 
   get up(): boolean {
@@ -54,6 +64,16 @@ export class SocketConnection {
   async close(): Promise<void> {
     this.#up = false;
     await this.app.stop();
+  }
+
+  /** The old socket goes on delivering until Slack closes it. If no new one opens, that is an outage like any other. */
+  async #refresh(): Promise<void> {
+    if (this.#isRefreshing) return;
+    this.#isRefreshing = true;
+    await this.app.start().catch((error) => {
+      this.#session.log.warn({ platform: "slack", error: messageOf(error) }, "could not refresh the socket");
+    });
+    this.#isRefreshing = false;
   }
 
   async #reconnect(): Promise<void> {

@@ -2,7 +2,7 @@ import type { Input } from "../../src/chat/platform.ts";
 
 const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">" };
 const TOKEN = /<([@#!][^<>|]+|[a-z][\w+.-]*:[^<>|]+)(?:\|([^<>]*))?>/gi;
-const OPENING_MENTION = /^\s*<@(\w+)(?:\|[^>]*)?>[:,]?\s*/;
+const MENTION = /<@(\w+)(?:\|[^<>]*)?>[:,]? ?/g;
 
 /** What the person typed, from the form in which Slack delivers it. */
 export function decode(text: string): string {
@@ -15,11 +15,19 @@ export function decode(text: string): string {
   );
 }
 
-export function textInput(text: string, botUserId: string): Extract<Input, { kind: "text" }> {
-  const [mention, user] = OPENING_MENTION.exec(text) ?? [];
-  if (!mention) return { kind: "text", text: decode(text) };
-  if (user !== botUserId) return { kind: "text", text: decode(text), opensWith: "person" };
-  return { kind: "text", text: decode(text.slice(mention.length)), opensWith: "bot" };
+/** In a thread, a mention anywhere addresses the bot. */
+export function textInput(text: string, botUserId: string, isInThread = false): Extract<Input, { kind: "text" }> {
+  const mentions = [...text.matchAll(MENTION)];
+  const opening = mentions.find(({ index }) => text.slice(0, index).trim() === "");
+  if (opening && opening[1] !== botUserId) return { kind: "text", text: decode(text), opensWith: "person" };
+  const ours = opening ?? (isInThread ? mentions.find(([, user]) => user === botUserId) : undefined);
+  return ours
+    ? { kind: "text", text: decode(text.replace(ours[0], "").trim()), opensWith: "bot" }
+    : { kind: "text", text: decode(text) };
+}
+
+export function mentionedIn(text: string): string[] {
+  return [...new Set([...text.matchAll(MENTION)].map(([, user = ""]) => user))];
 }
 
 function asTyped(target: string, label?: string): string {

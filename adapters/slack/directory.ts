@@ -30,11 +30,15 @@ export class Directory {
 
   /** Never fails and waits out no rate limit: a name is not worth a late or lost message. */
   async person(workspace: string, id: string, handle = id): Promise<Person> {
-    const [name = handle, groups = []] = await Promise.all([
-      this.#names.fetch(id).catch(() => undefined),
+    const [name, groups = []] = await Promise.all([
+      this.name(id, handle),
       this.#groups.fetch(workspace).catch(() => undefined),
     ]);
     return { id, name, roles: groups.flatMap((group) => (group.id && group.users?.includes(id) ? [group.id] : [])) };
+  }
+
+  async name(id: string, handle = id): Promise<string> {
+    return (await this.#names.fetch(id).catch(() => undefined)) ?? handle;
   }
 
   /** Throws while Slack cannot say, as a guess either way could show a private project in public. */

@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Host, Incoming, Input, Place, Thread } from "../../src/chat/platform.ts";
+import type { Discussion, Host, Incoming, Input, Place, Thread, Written } from "../../src/chat/platform.ts";
 import { Mutex } from "../../src/engine/mutex.ts";
-import { messageOf } from "../../src/errors.ts";
+import { messageOf, Refusal } from "../../src/errors.ts";
+import { paragraphs } from "../../src/text/markdown.ts";
 import { type Asker, answer } from "./answer.ts";
-import { textInput } from "./decode.ts";
+import { mentionedIn, textInput } from "./decode.ts";
 import { Directory } from "./directory.ts";
 import { attachment } from "./download.ts";
-import { writeFault } from "./faults.ts";
+import { quotesIn, tablesIn } from "./extras.ts";
+import { patiently, repeatableFault, writeFault } from "./faults.ts";
 import { projectForm } from "./form.ts";
-import { type HumanMessage, isForBot, isHuman, type SlackMessage, timeOf } from "./message.ts";
+import { type HumanMessage, isForBot, isHuman, isSpoken, type SlackMessage, timeOf } from "./message.ts";
 import type { Session } from "./session.ts";
 import type { Threads } from "./threads.ts";
 
@@ -24,6 +26,11 @@ type Replies = Pick<Incoming, "answer" | "lostAnswer" | "openThread">;
 
 /** A form must open within three seconds, with or without its list of recipes. */
 const RECIPES_WAIT_MS = 1500;
+const MOST_MESSAGES = 500;
+const MOST_NAMES = 20;
+
+const idOf = ({ workspace, channel }: Pick<Place, "workspace" | "channel">, ts: string) =>
+  `${workspace}:${channel}:${ts}`;
 
 /** Turns what people do into the product's events, and hands them over in order within each thread. */
 export class Inbound {
@@ -51,6 +58,11 @@ export class Inbound {
     });
   }
 
+  /** A message in a thread was edited or deleted. */
+  revised(thread: Omit<Thread, "private">, ts: string): Promise<void> {
+    return this.#lines.run(`${thread.channel}:${thread.thread}`, () => this.#host.revised(thread, idOf(thread, ts)));
+  }
+
   interaction(from: Interaction, input: Input): Promise<void> {
     const at = Date.now();
     return this.#lines.run(`${from.channel}:${from.thread ?? from.id}`, async () => {
@@ -74,6 +86,25 @@ export class Inbound {
 
   async history(thread: Thread, since: number): Promise<Incoming[]> {
     return this.translate(thread, await this.#threads.replies(thread, since));
+  }
+
+  async discussion(thread: Thread, after: number, before: number): Promise<Discussion> {
+    const { bot, signal } = this.#session;
+    const all = await patiently(() => this.#threads.whole(thread, after), signal).catch((error) => {
+      throw new Refusal(
+        `I could not read this thread. ${repeatableFault(error).message}. Mention me again in a moment.`,
+      );
+    });
+    const spoken = all.filter(
+      ({ ts = "0", ...message }) => timeOf(ts) > after && timeOf(ts) <= before && isSpoken(message, bot),
+    );
+    const read = spoken.filter((_, index) => index === 0 || index >= spoken.length - MOST_MESSAGES);
+    const messages = read.map(async (message) => {
+      const { user = "", bot_id, username, bot_profile } = message;
+      const author = bot_id ? (username ?? bot_profile?.name ?? "An app") : await this.#directory.name(user);
+      return { ...(await this.#read(thread, message)), author, isByApp: Boolean(bot_id) };
+    });
+    return { messages: await Promise.all(messages), isCut: read.length < spoken.length };
   }
 
   /** Of messages from a place's history, those that people wrote. */
@@ -111,17 +142,32 @@ export class Inbound {
 
   async #fromMessage(place: Place, message: HumanMessage): Promise<Incoming> {
     const { workspace, channel, thread } = place;
-    const id = `${workspace}:${channel}:${message.ts}`;
+    const id = idOf(place, message.ts);
     const replies = this.#replies({ id, workspace, channel, thread, user: message.user }, place, timeOf(message.ts));
     return {
-      id,
-      at: timeOf(message.ts),
+      ...(await this.#read(place, message)),
       person: await this.#directory.person(workspace, message.user),
       place,
-      input: textInput(message.text ?? "", this.#session.bot.userId),
-      attachments: await Promise.all((message.files ?? []).map((file) => attachment(this.#session, file))),
       ...replies,
       openThread: thread ? replies.openThread : async () => ({ ...place, thread: message.ts }),
+    };
+  }
+
+  async #read(place: Place, message: SlackMessage): Promise<Written> {
+    const { ts = "0", text = "", files = [], attachments = [] } = message;
+    const input = textInput(text, this.#session.bot.userId, place.thread !== undefined);
+    const shared = [...files, ...attachments.flatMap((each) => each.files ?? [])];
+    const names = mentionedIn(input.text)
+      .slice(0, MOST_NAMES)
+      .map(async (id) => [id, await this.#directory.name(id)]);
+    const tables = tablesIn(message);
+    return {
+      id: idOf(place, ts),
+      at: timeOf(ts),
+      input: { ...input, text: paragraphs(input.text, ...tables) },
+      attachments: await Promise.all(shared.map((file) => attachment(this.#session, file))),
+      quotes: quotesIn(message),
+      names: Object.fromEntries(await Promise.all(names)),
     };
   }
 

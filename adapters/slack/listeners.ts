@@ -5,19 +5,26 @@ import { FORM_ID, readForm } from "./form.ts";
 import type { Inbound } from "./inbound.ts";
 import { UMBRELLA } from "./manifest.ts";
 import type { SlackMessage } from "./message.ts";
+import { type Identity, workspaceOf } from "./setup.ts";
 import type { Threads } from "./threads.ts";
 
 /** Routes Bolt's events. Each is acknowledged before any other work, as Slack allows three seconds. */
-export function listen(app: App, inbound: Inbound, threads: Threads): void {
+export function listen(app: App, inbound: Inbound, threads: Threads, bot: Identity): void {
   app.event("message", async ({ event, body }) => {
-    if (event.subtype === "message_deleted") return threads.noteDeleted(event.channel, event.deleted_ts);
-    if (event.subtype === "message_changed") {
-      // The SDK's types leave out the tombstone that Slack puts in place of a deleted root.
-      if (String(event.message.subtype) === "tombstone") threads.noteDeleted(event.channel, event.message.ts);
-      return;
+    const workspace = workspaceOf(bot, body.team_id);
+    if (event.subtype === "message_deleted" || event.subtype === "message_changed") {
+      const isDeleted = event.subtype === "message_deleted";
+      const message: SlackMessage = isDeleted
+        ? { ...(event.previous_message as SlackMessage), ts: event.deleted_ts }
+        : (event.message as SlackMessage);
+      const { ts = "", thread_ts: thread, subtype, user } = message;
+      // Slack puts a tombstone in place of a deleted root.
+      if (isDeleted || subtype === "tombstone") threads.noteDeleted(event.channel, ts);
+      if (!thread || user === bot.userId || message.bot_id) return;
+      return inbound.revised({ platform: "slack", workspace, channel: event.channel, thread }, ts);
     }
     const { channel, channel_type } = event;
-    const place = { platform: "slack", workspace: body.team_id, channel, private: channel_type !== "channel" } as const;
+    const place = { platform: "slack", workspace, channel, private: channel_type !== "channel" } as const;
     await inbound.message(place, event as SlackMessage);
   });
 
@@ -25,7 +32,7 @@ export function listen(app: App, inbound: Inbound, threads: Threads): void {
     await ack();
     const from = {
       id: command.trigger_id,
-      workspace: command.team_id,
+      workspace: workspaceOf(bot, command.team_id),
       channel: command.channel_id,
       user: command.user_id,
       handle: command.user_name,
@@ -41,7 +48,7 @@ export function listen(app: App, inbound: Inbound, threads: Threads): void {
     if (action.type !== "button" || !body.channel) return;
     const from = {
       id: body.trigger_id,
-      workspace: body.team?.id ?? body.user.team_id ?? "",
+      workspace: workspaceOf(bot, body.team?.id ?? body.user.team_id),
       channel: body.channel.id,
       thread: threadOfBlock(action.block_id),
       user: body.user.id,

@@ -10,6 +10,31 @@ export interface SlackFile {
   url_private_download?: string;
 }
 
+/** A block, or anything inside one. */
+export interface BlockNode {
+  type?: string;
+  text?: string | BlockNode;
+  url?: string;
+  elements?: BlockNode[];
+  fields?: BlockNode[];
+  rows?: (BlockNode | null)[][];
+}
+
+/** Slack's word for a shared message, a link's preview or a pasted table. */
+export interface SlackAttachment {
+  is_share?: boolean;
+  is_msg_unfurl?: boolean;
+  author_name?: string;
+  pretext?: string;
+  title?: string;
+  title_link?: string;
+  text?: string;
+  fields?: { title?: string; value?: string }[];
+  blocks?: BlockNode[];
+  message_blocks?: { message?: { blocks?: BlockNode[] } }[];
+  files?: SlackFile[];
+}
+
 /** The fields that the adapter reads, which events and history have in common. */
 export interface SlackMessage {
   ts?: string;
@@ -19,7 +44,12 @@ export interface SlackMessage {
   subtype?: string;
   user?: string;
   bot_id?: string;
+  /** Of an app. */
+  username?: string;
+  bot_profile?: { name?: string };
   text?: string;
+  blocks?: BlockNode[];
+  attachments?: SlackAttachment[];
   files?: SlackFile[];
   metadata?: { event_type?: string; event_payload?: object };
 }
@@ -37,6 +67,11 @@ export function isHuman(message: SlackMessage, botUserId: string): message is Hu
   if (!ts || !user || bot_id) return false;
   // The bot's own uploads can come without a bot_id.
   return user !== botUserId && user !== "USLACKBOT" && HUMAN_SUBTYPES.includes(subtype);
+}
+
+/** Whether a person or another app said it, so that it is part of a discussion. */
+export function isSpoken({ user, bot_id, subtype }: SlackMessage, bot: { userId: string; botId: string }): boolean {
+  return user !== bot.userId && bot_id !== bot.botId && [...HUMAN_SUBTYPES, "bot_message"].includes(subtype);
 }
 
 /** Outside a thread, all else is talk among people. */

@@ -67,6 +67,11 @@ export function createSlack({ log, announce, ...access }: SlackOptions): Platfor
     send: (thread, post, replacing) => attempt(({ posts }) => posts.send(thread, post, replacing), writeFault),
     find: (thread, post, since) => attempt(({ posts }) => posts.find(thread, post, since), repeatableFault),
     history: (thread, since) => attempt(({ inbound }) => inbound.history(thread, since), repeatableFault),
+    async discussion(thread, after, before) {
+      if (!parts) throw new DeliveryError("busy", "Slack is not connected yet");
+      return parts.inbound.discussion(thread, after, before);
+    },
+    linkTo: (thread) => parts?.threads.linkTo(thread) ?? "",
     async *activity(since, projects) {
       if (!parts) throw new DeliveryError("busy", "Slack is not connected yet");
       yield* parts.finder.find(since, await projects());
@@ -78,9 +83,10 @@ function assemble(session: Session, host: Host) {
   const threads = new Threads(session);
   const inbound = new Inbound(session, threads, host);
   const connection = new SocketConnection(session, host);
-  listen(connection.app, inbound, threads);
+  listen(connection.app, inbound, threads, session.bot);
   return {
     host,
+    threads,
     inbound,
     connection,
     finder: new ActivityFinder(session, inbound),

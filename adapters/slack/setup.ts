@@ -9,6 +9,8 @@ export interface Identity {
   botId: string;
   name: string;
   workspace: string;
+  /** Whether it is installed for a whole organisation, and so in several workspaces. */
+  isOrgWide: boolean;
   workspaceName: string;
   workspaceUrl: string;
   /** Unknown behind a proxy that drops the header which lists them. */
@@ -29,10 +31,16 @@ export async function identify(client: WebClient): Promise<Identity> {
     botId: reply.bot_id,
     name: reply.user ?? "threadsmith",
     workspace: reply.team_id ?? "",
+    isOrgWide: reply.is_enterprise_install === true,
     workspaceName: reply.team ?? "its workspace",
     workspaceUrl: reply.url ?? "https://slack.com/",
     scopes: reply.response_metadata?.scopes,
   };
+}
+
+/** In a channel that is shared with another organisation, an event may name that one's workspace. */
+export function workspaceOf(bot: Identity, named: string | undefined): string {
+  return (bot.isOrgWide && named) || bot.workspace;
 }
 
 /** Whether trying the token again is pointless. */

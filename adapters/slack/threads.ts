@@ -46,22 +46,27 @@ export class Threads {
 
   /** The thread's replies from `since` on, oldest first. */
   async replies(thread: Thread, since: number): Promise<SlackMessage[]> {
+    return (await this.whole(thread, since)).filter(({ ts = "0" }) => ts !== thread.thread && timeOf(ts) >= since);
+  }
+
+  /** The root, which Slack always sends, and the replies from `since` on. */
+  async whole(thread: Thread, since: number): Promise<SlackMessage[]> {
     const { client } = this.#session;
     const query = { channel: thread.channel, ts: thread.thread, oldest: tsOf(since - 1), limit: PAGE };
     const messages: SlackMessage[] = [];
     let cursor: string | undefined;
     do {
       const page = await client.conversations.replies({ ...query, include_all_metadata: true, cursor });
-      messages.push(...(page.messages ?? []));
+      messages.push(...((page.messages ?? []) as SlackMessage[]));
       cursor = page.response_metadata?.next_cursor;
     } while (cursor);
-    const isRoot = (message: SlackMessage) => message.ts === thread.thread;
-    const root = messages.find(isRoot);
+    const root = messages.find(({ ts }) => ts === thread.thread);
     if (root?.subtype === "tombstone") this.noteDeleted(thread.channel, thread.thread);
     this.checkAlive(thread);
-    return messages
-      .filter((message) => !isRoot(message) && timeOf(message.ts ?? "0") >= since)
-      .sort((a, b) => Number(a.ts) - Number(b.ts));
+    // Each page begins with the root again.
+    return [...new Map(messages.map((message) => [message.ts, message])).values()].sort(
+      (a, b) => Number(a.ts) - Number(b.ts),
+    );
   }
 
   linkTo({ channel, thread }: Thread): string {

@@ -5,6 +5,8 @@ export interface CommandOption {
   type: "word" | "text" | "named" | "number" | "user" | "file";
   required?: boolean;
   suggest?: "project" | "recipe";
+  /** It is a command line, in which a phone's dashes and quotation marks are put right. */
+  isShell?: true;
 }
 
 export interface Command {
@@ -17,6 +19,7 @@ export interface Command {
 }
 
 const version = (name: string, description: string): CommandOption => ({ name, description, type: "number" });
+const isShell = true;
 const file: CommandOption = { name: "file", description: "A file or a zip to go with it", type: "file" };
 
 const table = {
@@ -28,8 +31,8 @@ const table = {
       { name: "request", description: "What should be built?", type: "text", required: true },
       { name: "name", description: "A name for the project", type: "named" },
       { name: "recipe", description: "The kind of project", type: "named", suggest: "recipe" },
-      { name: "repo", description: "A repository that the operator lists, to start from", type: "named" },
-      { name: "test", description: "The test command, if not the project's usual one", type: "named" },
+      { name: "repo", description: "A repository that the operator lists, to start from, or none", type: "named" },
+      { name: "test", description: "The test command, if not the project's usual one", type: "named", isShell },
       file,
     ],
   },
@@ -63,6 +66,7 @@ const table = {
         name: "args",
         description: "Variables and arguments; end with < FILE or <<< TEXT for standard input",
         type: "text",
+        isShell,
       },
       file,
     ],
@@ -71,7 +75,7 @@ const table = {
     summary: "Run a shell command in the sandbox on the current version, changing nothing",
     usage: "COMMAND",
     options: [
-      { name: "command", description: "The command, such as grep -rn TODO", type: "text", required: true },
+      { name: "command", description: "The command, such as grep -rn TODO", type: "text", required: true, isShell },
       file,
     ],
   },
@@ -111,9 +115,20 @@ const table = {
   test: {
     summary: "Run the tests again, from now on with COMMAND if given",
     usage: "[COMMAND | default]",
-    options: [{ name: "command", description: "Another test command, or default", type: "text" }],
+    options: [{ name: "command", description: "Another test command, or default", type: "text", isShell }],
   },
   publish: { summary: "Push the versions as a branch, or get them as a patch", usage: "", options: [] },
+  pr: {
+    summary: "Push the change as one commit, and open or update a pull request",
+    usage: "[TITLE]",
+    options: [{ name: "title", description: "The pull request's title", type: "text" }],
+  },
+  sync: { summary: "Take in the repository's new commits, and test again", usage: "", options: [] },
+  fork: {
+    summary: "Try another direction in a new thread, from a version",
+    usage: "[N]",
+    options: [version("version", "The version to start from")],
+  },
   invite: {
     summary: "Let another person steer this project",
     usage: "@USER",

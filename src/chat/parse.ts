@@ -6,7 +6,7 @@ export interface Invocation {
   options: Record<string, string>;
 }
 
-const NAMED = /^(\w+):[ \t]*(?:"([^"]*)"|“([^”]*)”|(\S+))\s*/;
+const NAMED = /^(\w+):[ \t]*(?:"([^"]*)"|[“„«]([^”“»]*)[”“»]|(\S+))\s*/;
 const WORD: Partial<Record<CommandOption["type"], RegExp>> = {
   word: /^(\S+)\s*/,
   number: /^(?:drop\s+)?v?(\d{1,9})(?:\s+|$)/i,
@@ -43,4 +43,19 @@ export function parseCommand(line: string): Invocation | undefined {
         : `\`!${name}\` takes nothing after it.`,
     );
   return { name, options };
+}
+
+/** What is quoted, the text for standard input, or a dash that starts a word. */
+const TYPOGRAPHY = /"[^"]*"|(?<!\p{L})'[^']*'|[“„«]([^”“»]*)[”“»]|[‘‚]([^’‘]*)[’‘](?!\p{L})|<<<.*|(?<=^|\s)([—–])/gsu;
+
+/** A phone turns `--` into a dash, and curls quotation marks. In a command line, they are turned back. */
+export function straightened({ name, options }: Invocation): Invocation {
+  const straighten = (line: string) =>
+    line.replace(TYPOGRAPHY, (part, double?: string, single?: string, dash?: string) =>
+      double !== undefined ? `"${double}"` : single !== undefined ? `'${single}'` : dash ? "--" : part,
+    );
+  const lines = COMMANDS[name].options.flatMap(({ name: key, isShell }) =>
+    isShell && options[key] ? [[key, straighten(options[key])]] : [],
+  );
+  return { name, options: { ...options, ...Object.fromEntries(lines) } };
 }

@@ -58,7 +58,7 @@ export interface Attachment {
 }
 
 export type Input =
-  /** A message. `opensWith` tells whose mention it starts with; the bot's is removed, and people's stay as `<@ID>`. */
+  /** A message, and whom it is addressed to. The bot's mention is removed, and people's stay as `<@ID>`. */
   | { kind: "text"; text: string; opensWith?: "bot" | "person" }
   /** A slash command as it was typed, without its slash: `diff 2 3`. */
   | { kind: "typed"; line: string }
@@ -74,15 +74,36 @@ export interface Answer {
   link?: Thread;
 }
 
-export interface Incoming {
+/** Words that are not the sender's own: a forward, an embed, or the message that is replied to. */
+export interface Quote {
+  /** What it is, such as "Forwarded from Ada". */
+  source: string;
+  text: string;
+}
+
+/** All that a message holds. */
+export interface Written {
   /** The same for every delivery of one message, live or from history. */
   id: string;
   /** When it was sent by the platform's clock, in milliseconds since 1970. */
   at: number;
-  person: Person;
-  place: Place;
   input: Input;
   attachments: Attachment[];
+  quotes?: Quote[];
+  /** The names of the people that it mentions, by id. */
+  names?: Record<string, string>;
+}
+
+/** What was said in a thread by anyone but the bot, oldest first. */
+export interface Discussion {
+  messages: (Written & { author: string; isByApp: boolean })[];
+  /** Whether there was more, between the first message and the rest, than is read. */
+  isCut: boolean;
+}
+
+export interface Incoming extends Written {
+  person: Person;
+  place: Place;
   /** Answers the sender, out of other people's sight where the platform can. */
   answer(answer: Answer): Promise<void>;
   /** For a message: whether an answer to it was lost in an outage, so that it has to be read again. */
@@ -95,6 +116,8 @@ export interface Incoming {
 export interface Host {
   /** Resolves once the event is stored or answered, and never rejects. Acknowledge first, then call it. */
   receive(incoming: Incoming): Promise<void>;
+  /** A person's message was edited or deleted. Never rejects. */
+  revised(thread: Omit<Thread, "private">, id: string): Promise<void>;
   /** Values for an option of a command that is being typed. */
   suggest(topic: "project" | "recipe", typed: string, person: Person, place: Place): Promise<string[]>;
   /** The connection was down and messages may have been missed. */
@@ -137,6 +160,10 @@ export interface Platform {
   find(thread: Thread, post: Post, since: number): Promise<string | undefined>;
   /** What people wrote in the thread from `since` on, oldest first. Throws DeliveryError, `gone` if the thread is. */
   history(thread: Thread, since: number): Promise<Incoming[]>;
+  /** For a thread that people share with the bot: what was said between two times. Throws a Refusal that names what is missing. */
+  discussion?(thread: Thread, after: number, before: number): Promise<Discussion>;
+  /** The thread's address on the web. */
+  linkTo?(thread: Thread): string;
   /**
    * The places that the bot can read and in which something was written from `since` on, each channel before its
    * threads. `projects` is for a platform that cannot list threads. If some could not be listed, it throws at the end.

@@ -33,7 +33,7 @@ describe("messages", () => {
       message_reference: { type: 1, channel_id: stage.channels.other, message_id: thread.thread },
       message_snapshots: [{ message: { content: "Forwarded", attachments: [] } }],
     });
-    expect((await next()).input.text).toBe("Forwarded");
+    expect(await next()).toMatchObject({ input: { text: "" }, quotes: [{ text: "Forwarded" }] });
   });
 
   test("a thread that the bot has not cached keeps its order, commands included", async () => {

@@ -38,17 +38,38 @@ describe("the connection", () => {
     expect(error).not.toBeInstanceOf(SetupError);
   });
 
-  test("comes back after a drop, an outage and a refresh", async () => {
+  test("comes back after a drop and an outage", async () => {
     const { stage, slack, seen, hear } = await startBot();
     const outage = ["internal_error", "service_unavailable"];
     stage.faults.onCall = () => outage.shift();
     stage.faults.dropSocket();
     await expect.poll(() => seen.reconnections).toBe(1);
-    stage.refreshSocket();
-    await expect.poll(() => seen.reconnections).toBe(2);
     await stage.connected();
     expect((await hear(() => stage.say("!help"))).input).toMatchObject({ text: "!help" });
     expect([slack.connected(), seen.failures]).toEqual([true, []]);
+  });
+
+  test.each(["warning", "refresh_requested"])(
+    "a routine %s opens the new socket first, and is no outage",
+    async (reason) => {
+      const { stage, slack, seen, hear } = await startBot();
+      const closeOld = stage.refreshSocket(reason);
+      // This one travels on the old socket.
+      expect((await hear(() => stage.command("help"))).input).toMatchObject({ line: "help" });
+      await expect.poll(() => stage.calls.filter((call) => call === "apps.connections.open")).toHaveLength(2);
+      await expect.poll(() => stage.sockets()).toBe(2);
+      closeOld();
+      await expect.poll(() => stage.sockets()).toBe(1);
+      expect((await hear(() => stage.say("!help"))).input).toMatchObject({ text: "!help" });
+      expect([slack.connected(), seen.reconnections]).toEqual([true, 0]);
+    },
+  );
+
+  test("in a shared channel, an event that names the other side's workspace is the bot's own", async () => {
+    const { stage, hear } = await startBot({ isOrgWide: false });
+    const from = { channel: stage.channels.foreign };
+    for (const act of [() => stage.say("!help", from), () => stage.command("help", {}, from)])
+      expect((await hear(act)).place.workspace).toBe(stage.workspace);
   });
 
   test("a revoked token is reported as the end", async () => {

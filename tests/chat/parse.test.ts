@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { buttonId, readButton } from "../../src/chat/buttons.ts";
 import { COMMAND_NAMES } from "../../src/chat/commands.ts";
-import { parseCommand } from "../../src/chat/parse.ts";
+import { parseCommand, straightened } from "../../src/chat/parse.ts";
 import { Refusal } from "../../src/errors.ts";
 
 test.each([
@@ -64,4 +64,14 @@ test("whatever follows a command is read or refused", () => {
 test("a button's id carries its press, with a stamp of 0 and a value with colons", () => {
   const press = { project: "abc", action: "adopt", stamp: 0, value: "a:b" };
   expect(readButton(buttonId(press))).toEqual(press);
+});
+
+test.each([
+  ["run —label “two words” –v", '--label "two words" --v'],
+  ["sh grep ‘a b’ “it’s” — x", `grep 'a b' "it’s" -- x`],
+  ['sh echo "a — “b”" well—known', 'echo "a — “b”" well—known'],
+  ["run —x <<< wait — “what”", "--x <<< wait — “what”"],
+  ["pr Mend it — “now”", "Mend it — “now”"],
+])("a phone's typing is put right in a command line alone: %s", (line, meant) => {
+  expect(Object.values(straightened(parseCommand(line)).options)).toEqual([meant]);
 });

@@ -12,7 +12,11 @@ export interface Stage {
   /** Uses a command as this platform's people do: natively where it can, else as `!name` in the thread. */
   command(name: string, options?: Record<string, string>, from?: From): Promise<unknown>;
   /** Writes a message, which joins the history even while no bot is connected. `@bot` becomes a real mention. */
-  say(text: string, from?: From): Promise<unknown>;
+  say(text: string, from?: From): Promise<string>;
+  /** A person writes in a channel, and starts a thread there. Resolves to the thread. */
+  discuss(text: string, from?: From): Promise<string>;
+  /** Edits what `say` wrote, or with no text, deletes it. */
+  revise(message: string, text: string | undefined): void;
   /** Presses the button with this label on that message. */
   press(message: Shown, label: string, from?: From): Promise<void>;
   /** Threads that the bot has written in or opened, oldest first. */

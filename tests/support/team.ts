@@ -46,13 +46,16 @@ export const APPROVAL = review("PASS");
 export const objection = (comment = "Add a docstring.", verdict = "PARTIAL") =>
   review(verdict, { R2: "unmet" }, `1. ${comment}`);
 
-type Persona = "planner" | "coder" | "tester" | "reviewer";
+/** `look` and `commit` are the Planner too: telling a question from a change, and writing a commit's message. */
+type Persona = "look" | "commit" | "planner" | "coder" | "tester" | "reviewer";
 /** One reply for every call; a list whose last reply repeats; or a function of the request and its number from 0. */
 type Lines = Line | Line[];
 type Line = Reply | ((asked: Asked, call: number) => Line | Promise<Line>);
 export type Script = Partial<Record<Persona, Lines>>;
 
 const USUAL: Record<Persona, Lines> = {
+  look: "CHANGE",
+  commit: "SUBJECT: fix: add two numbers\n\nThe sum was wrong.",
   planner: PLAN,
   coder: script(),
   tester: file("test_script.py", TESTS),
@@ -63,7 +66,10 @@ const USUAL: Record<Persona, Lines> = {
 export async function serveTeam(lines: Script = {}, options?: ServerOptions) {
   const asked = (persona: Persona) => server.requests.filter((request) => request.model === persona);
   const server = await startModelServer(async (request) => {
+    if (request.system.includes("the one word `CHANGE`")) request.model = "look";
+    if (request.system.includes("SUBJECT:")) request.model = "commit";
     const persona = request.model as Persona;
+    if (persona === "look" && !lines.look) return server.requests.pop() && USUAL.look;
     const part = lines[persona] ?? USUAL[persona];
     const call = asked(persona).length - 1;
     let line = Array.isArray(part) ? (part[Math.min(call, part.length - 1)] as Line) : part;

@@ -87,6 +87,10 @@ export const channelRoutes = {
     return channel;
   },
   "GET /channels/:id/messages": history,
+  "GET /channels/:id/messages/:id": (world, _request, channel, id) => {
+    world.require(world.channel(channel), "ReadMessageHistory");
+    return messageIn(world, world.channel(channel), id);
+  },
   "POST /channels/:id/messages": post,
   "PATCH /channels/:id/messages/:id": (world, request, channel, id) => {
     if (request.files.length > 0) world.require(world.channel(channel), "AttachFiles");

@@ -67,11 +67,26 @@ export function createPeople(world, gateway, general) {
   async function say(text, from = {}, fields = {}) {
     const content = text.replace(/@bot\b/g, `<@${world.bot.id}>`);
     const attachments = (from.files ?? []).map((file) => world.attach(file));
-    world.addMessage(channelOf(from), world.user(from.user), { content, attachments, ...fields });
+    const mentions = Object.values(world.people).filter(({ id }) => content.includes(`<@${id}>`));
+    return world.addMessage(channelOf(from), world.user(from.user), { content, attachments, mentions, ...fields }).id;
   }
 
   return {
     say,
+
+    async discuss(text, from = {}) {
+      return world.addThread(channelOf(from), { id: await say(text, from), name: "Chat", owner: world.user(from.user) })
+        .id;
+    },
+
+    revise(id, content) {
+      const message = world.messages.get(id);
+      const { guild_id } = world.channel(message.channel_id);
+      if (content === undefined) world.messages.delete(id);
+      else message.content = content;
+      if (content === undefined) world.dispatch("MESSAGE_DELETE", { id, channel_id: message.channel_id, guild_id });
+      else world.dispatch("MESSAGE_UPDATE", { ...message, guild_id });
+    },
 
     async command(name, options = {}, from = {}) {
       const slots = COMMANDS[name].options.filter((option) => option.type === "file").length;

@@ -148,12 +148,12 @@ export class World {
     throw new ApiError(400, code, `Invalid Form Body: ${reason}`);
   }
 
-  attach({ name, bytes, size, url }) {
+  attach({ name, title, bytes, size, url }) {
     const id = snowflake();
     const content = Buffer.from(bytes);
     this.files.set(id, content);
     const link = url ?? `${this.origin}/attachments/${id}/${encodeURIComponent(name)}`;
-    return { id, filename: name, size: size ?? content.length, url: link, proxy_url: link };
+    return { id, filename: name, title, size: size ?? content.length, url: link, proxy_url: link };
   }
 
   addMessage(channel, author, { id = snowflake(), ...fields }, kept = {}) {

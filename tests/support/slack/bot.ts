@@ -20,6 +20,7 @@ export async function startBot(options?: Parameters<typeof startSlack>[0]) {
   const seen = { events: [] as Incoming[], announced: [] as string[], failures: [] as Error[], reconnections: 0 };
   const host: Host = {
     receive: async (incoming) => void seen.events.push(incoming),
+    revised: async () => {},
     suggest: async () => ["script", "game"],
     reconnected: () => void seen.reconnections++,
     failed: (error) => void seen.failures.push(error),

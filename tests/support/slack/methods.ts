@@ -156,6 +156,7 @@ export const METHODS: Record<string, Method> = {
       url: `${world.origin}/`,
       team: "Loopback",
       team_id: WORKSPACE,
+      is_enterprise_install: world.isOrgWide,
       user: "threadsmith",
       user_id: BOT.user,
       bot_id: BOT.id,

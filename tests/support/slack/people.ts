@@ -12,7 +12,7 @@ export interface SlackFrom extends From {
   /** Delivers only Slack's retry of the event, or an `app_mention` beside it. */
   delivery?: "retryOnly" | "withAppMention";
   /** Further fields of the message, such as `subtype` or `bot_id`. */
-  fields?: { subtype?: string; bot_id?: string };
+  fields?: Record<string, unknown>;
 }
 
 const OWN_SLASH_COMMAND = ["newproject", "resume", "next"];

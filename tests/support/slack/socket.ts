@@ -41,10 +41,15 @@ export class Socket {
     });
   }
 
-  /** Slack's routine request for a new connection. */
-  refresh(): void {
-    this.#current?.send(JSON.stringify({ type: "disconnect", reason: "refresh_requested" }));
-    this.#current = undefined;
+  /** Slack's routine request for a new connection. The old one carries events until then, and lasts until it is closed. */
+  refresh(reason = "refresh_requested"): () => void {
+    const old = this.#current;
+    old?.send(JSON.stringify({ type: "disconnect", reason }));
+    return () => old?.close();
+  }
+
+  get count(): number {
+    return this.#server.clients.size;
   }
 
   drop(): void {

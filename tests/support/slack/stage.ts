@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { AddressInfo } from "node:net";
-import type { Stage } from "../stage.ts";
+import type { From, Stage } from "../stage.ts";
 import { createPeople } from "./people.ts";
 import { Socket } from "./socket.ts";
 import { createWeb } from "./web.ts";
@@ -9,8 +9,11 @@ import { BOT, show, USER_GROUP, USERS, WORKSPACE, World } from "./world.ts";
 export type SlackStage = Awaited<ReturnType<typeof startSlack>>;
 
 /** A loopback Slack: the Web API, Socket Mode and the file host. It outlives the bots that connect to it. */
-export async function startSlack(options: { realRateLimits?: boolean; withoutScopes?: string[] } = {}) {
+export async function startSlack(
+  options: { realRateLimits?: boolean; withoutScopes?: string[]; isOrgWide?: boolean } = {},
+) {
   const world = new World();
+  world.isOrgWide = options.isOrgWide ?? true;
   world.scopes = world.scopes.filter((scope) => !options.withoutScopes?.includes(scope));
   const server = createWeb(world, options.realRateLimits ?? false).listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -70,7 +73,22 @@ export async function startSlack(options: { realRateLimits?: boolean; withoutSco
       Object.assign(root, { subtype: "tombstone", user: "USLACKBOT", text: "This message was deleted." });
       world.emit(root.channel, { subtype: "message_changed", ts: world.nextTs(), message: world.wire(root) });
     },
-    refreshSocket: () => socket.refresh(),
+    async discuss(text: string, from: From = {}) {
+      return stage.say(text, from);
+    },
+    revise(ts: string, text: string | undefined) {
+      const message = world.messages.get(ts);
+      const previous_message = world.wire(message);
+      if (text === undefined) world.messages.delete(ts);
+      else message.text = text;
+      const change =
+        text === undefined
+          ? { subtype: "message_deleted", deleted_ts: ts }
+          : { subtype: "message_changed", message: world.wire(message) };
+      world.emit(message.channel, { ...change, ts: world.nextTs(), previous_message });
+    },
+    sockets: () => socket.count,
+    refreshSocket: (reason?: string) => socket.refresh(reason),
     /** How long each acknowledgement took. Slack allows 3,000. */
     ackMs: socket.ackMs,
     commandAckMs: socket.commandAckMs,

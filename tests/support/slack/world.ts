@@ -62,6 +62,8 @@ export class SlackError extends Error {}
 /** Everything that the loopback Slack remembers. */
 export class World {
   origin = "";
+  /** Only an app that is installed for a whole organisation is in several workspaces. */
+  isOrgWide = true;
   scopes = Object.keys(SCOPES);
   readonly channels = new Map<string, Channel>([
     ["CGENERAL", { workspace: WORKSPACE, private: false, joined: true }],
