@@ -125,6 +125,7 @@ export const SettingsSchema = z.object({
   THREADSMITH_DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgres:// address" }).optional(),
   THREADSMITH_RECIPES_DIR: text,
   THREADSMITH_REPOSITORIES: text,
+  THREADSMITH_POLL_SECONDS: whole(1, 86_400).default(60),
   THREADSMITH_DASHBOARD_PORT: whole(0, 65_535).optional(),
   THREADSMITH_DASHBOARD_TOKEN: z.string().min(16, "must have at least 16 characters").optional(),
   THREADSMITH_PREVIEW_PORT: whole(0, 65_535).optional(),

@@ -96,6 +96,7 @@ export async function openApp(
       admins: settings.THREADSMITH_ADMINS,
     },
     eventsPerMinute: settings.THREADSMITH_MESSAGES_PER_MINUTE,
+    pollSeconds: settings.THREADSMITH_POLL_SECONDS,
     projectsPerPerson: settings.THREADSMITH_PROJECTS_PER_PERSON,
   };
 

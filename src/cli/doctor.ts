@@ -2,6 +2,7 @@ import type { Finding } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
 import { maskKeys } from "../secrets/mask.ts";
 import { secretsOf } from "../settings.ts";
+import { checkForges } from "./doctor-forge.ts";
 import { checkModels, checkPlatforms, checkRepositories } from "./doctor-services.ts";
 import { checkGit, checkNode, checkRecipes, checkSandbox, checkSettings } from "./doctor-setup.ts";
 import { checkStore } from "./doctor-store.ts";
@@ -13,6 +14,7 @@ const CHECKS = {
   Recipes: checkRecipes,
   Git: checkGit,
   Repositories: checkRepositories,
+  "Pull requests": checkForges,
   Store: checkStore,
 };
 

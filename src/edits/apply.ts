@@ -2,6 +2,7 @@ import { identityOf, isNotebook, readCells } from "../context/notebook/cells.ts"
 import { filesWith } from "../context/texts.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
+import { CONFLICT_MARKER } from "../git/graph.ts";
 import { grammarOf } from "../syntax/grammars.ts";
 import type { ApplyOptions, Edit } from "./edit.ts";
 import { mergeCode } from "./lazy/merge.ts";
@@ -52,7 +53,9 @@ export async function applyReply(reply: string, files: TextFiles, options: Apply
     const replaces = onto.touches(path) && !onto.has(path) && files.has(path);
     const old = replaces ? toLines(files.get(path) ?? "") : onto.get(path);
     const block = { path, old, replaces, lines: edit.lines, continues: touched.has(path) };
-    const merged = await mergeCode({ ...block, partial, wholeFiles: options.wholeFiles, usedElsewhere });
+    // What a reply leaves out of a merge's conflict is meant to go.
+    const wholeFiles = options.wholeFiles || CONFLICT_MARKER.test(files.get(path) ?? "");
+    const merged = await mergeCode({ ...block, partial, wholeFiles, usedElsewhere });
     onto.set(path, merged.lines);
     return !merged.whole;
   }

@@ -17,6 +17,7 @@ import type { Core } from "./core.ts";
 import { heavyWork } from "./heavy-work.ts";
 import { showDiff, showFiles, showPreview, showTrace } from "./lookups.ts";
 import { answer, type RouterDeps } from "./router/deps.ts";
+import { fork } from "./router/fork.ts";
 import { newProject } from "./router/new-project.ts";
 import { routeResume, showUsage } from "./router/resume.ts";
 
@@ -62,6 +63,9 @@ export const HANDLERS: Record<CommandName, Handler> = {
   notes: { rule: rules.showNotes },
   test: { rule: rules.test },
   publish: { rule: rules.publish },
+  pr: { rule: rules.pr },
+  sync: { rule: rules.sync },
+  fork: { route: fork },
   invite: { rule: (change, { options }) => invite(change, options.user) },
   delete: { rule: rules.offerToErase },
   usage: { route: showUsage },

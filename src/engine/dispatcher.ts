@@ -58,14 +58,15 @@ export class Dispatcher implements Inboxes {
 
   async submit(
     { id, thread, consumed }: Head,
-    delivery: Delivery,
+    delivery: Delivery | undefined,
     event: Omit<PersonEvent, "number">,
   ): Promise<Submitted> {
     const { projects } = this.core;
     if (isAboutDeleting(event)) await projects.records.store.makeRoom();
     const isOurs = thread.platform === this.platform;
     const take = async () => {
-      const obstacle = isOurs && event.action.kind !== "guest" ? this.watch(id) : Promise.resolve(undefined);
+      const obstacle =
+        isOurs && delivery && event.action.kind !== "guest" ? this.watch(id) : Promise.resolve(undefined);
       await projects.inbox(id).push(delivery, event, consumed);
       await consume(this.core, id).catch((error) => {
         if (error instanceof DamagedRecord || !isOurs) throw error;

@@ -6,6 +6,7 @@ import { checkName, nameFromRequest } from "../files/names.ts";
 import type { Action } from "../project/event.ts";
 import type { Head } from "../project/head.ts";
 import { found, type Start } from "../project/rules/decide.ts";
+import { type Forked, filesOf } from "../project/rules/fork.ts";
 import type { Member } from "../project/schema.ts";
 import type { Recipe } from "../recipes/recipe.ts";
 import { maskKeys, maskSecrets } from "../secrets/mask.ts";
@@ -28,6 +29,13 @@ export interface Brought {
   test?: string;
   setup?: string;
   loop?: Start["loop"];
+  /** What to name it after, if not the request. */
+  stem?: string;
+  /** Other people's words, with secrets masked, and what the thread is told of them. */
+  quoted?: string[];
+  notices?: string[];
+  sharedUntil?: number;
+  fork?: Forked;
 }
 
 /** Who starts it, and where. */
@@ -81,13 +89,14 @@ export async function startProject(deps: EntryDeps, founder: Founder, brought: B
   const wantedName = brought.name === undefined ? undefined : checkName(maskKeys(brought.name, secrets));
   const recipe = await deps.recipe(brought.recipe?.toLowerCase() ?? "program");
   const screened = await screen(brought.request, brought.upload, secrets);
-  const { text: request, notices } = screened;
+  const { quoted, sharedUntil, fork, repository, loop } = brought;
+  const [request, notices] = [screened.text, [...(brought.notices ?? []), ...screened.notices]];
   await checkRoom(projects.contents(id), [], screened);
   const [testCommand, setupCommand] = [brought.test, brought.setup].map(
     (command) => maskSecrets(command?.trim() ?? "", secrets) || undefined,
   );
 
-  const stem = wantedName ?? nameFromRequest(request);
+  const stem = wantedName ?? brought.stem ?? nameFromRequest(request);
   await naming.run(`${place.workspace}:${person.id}:${stem.toLowerCase()}`, async () => {
     const name = await projects.freeName(place, person.id, stem);
     if (wantedName && name !== wantedName) {
@@ -96,13 +105,17 @@ export async function startProject(deps: EntryDeps, founder: Founder, brought: B
       );
     }
     const thread = await founder.openThread(name, shorten(request, 1_500));
-    const files = await storeFiles(projects.contents(id), screened).catch(async (error) => {
+    const store = async () => {
+      if (fork) await projects.contents(id).copy(filesOf(fork), projects.contents(fork.source.id));
+      return storeFiles(projects.contents(id), screened);
+    };
+    const files = await store().catch(async (error) => {
       await projects.abandon(id).catch(() => undefined);
       throw error;
     });
     const creator = { id: person.id, name: person.name };
-    const founding = { id, name, request, recipe: recipe.name, thread, creator, repository: brought.repository };
-    const start = { files, notices, testCommand, setupCommand, loop: brought.loop };
+    const founding = { id, name, request, recipe: recipe.name, thread, creator, repository, sharedUntil };
+    const start = { files, notices, testCommand, setupCommand, loop, quoted, fork };
     await deps.inboxes.open(id, founder.delivery, (circumstances) => found(founding, start, circumstances));
   });
   return { id, notices };

@@ -13,8 +13,8 @@ export interface Submitted {
 export interface Inboxes {
   /** Commits a new project. */
   open(id: string, delivery: Delivery, decideOn: (circumstances: Circumstances) => Decision): Promise<void>;
-  /** Stores an event, and decides on it. A repeat is dropped. */
-  submit(head: Head, delivery: Delivery, event: Omit<PersonEvent, "number">): Promise<Submitted>;
+  /** Stores an event, and decides on it. A repeat is dropped. One that is no message of the thread's has no `delivery`. */
+  submit(head: Head, delivery: Delivery | undefined, event: Omit<PersonEvent, "number">): Promise<Submitted>;
   /** Resolves once the project's messages have been tried: to why, if its thread took none. */
   delivered(id: string): Promise<string | undefined>;
   /** Takes up whatever a dead process left of these projects, by default all that are marked busy. */

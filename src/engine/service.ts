@@ -3,6 +3,7 @@ import type { Member } from "../project/schema.ts";
 import type { Core } from "./core.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { type Entry, entryFor } from "./entry.ts";
+import { Follower } from "./follower.ts";
 import type { RouterOptions } from "./router/deps.ts";
 import { Reception } from "./router/reception.ts";
 import { Router } from "./router/router.ts";
@@ -33,9 +34,12 @@ export function serve(
   const deps = { ...core, ...options, platform, inboxes: dispatcher };
   const receipts = new Receipts(core.projects.records, platform.name);
   const router = new Router(deps, receipts);
-  const watch = new Watch(deps, new Reception(deps, router), receipts);
+  const reception = new Reception(deps, router);
+  const watch = new Watch(deps, reception, receipts);
+  const follower = new Follower(deps);
   const host: Host = {
     receive: (incoming) => watch.receive(incoming),
+    revised: (thread, id) => reception.revised(thread, id),
     suggest: (...asked) => router.suggest(...asked),
     reconnected: () => watch.searchAgain(),
     failed: onFailure,
@@ -44,12 +48,14 @@ export function serve(
     dispatcher,
     entry: (person, place) => entryFor(deps, person, place),
     async start({ recover }) {
-      if (!recover) return platform.start(host);
+      if (!recover) return platform.start(host).then(() => follower.start());
       await watch.begin(() => platform.start(host));
       await dispatcher.recover();
+      follower.start();
     },
     async stop() {
       watch.stop();
+      await follower.stop();
       await dispatcher.stop(DELIVERY_GRACE_MS);
       await platform.stop();
     },

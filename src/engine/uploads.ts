@@ -5,6 +5,7 @@ import { formatBytes, LIMITS } from "../files/limits.ts";
 import { isPictureName } from "../files/pictures.ts";
 import { pace } from "../pace.ts";
 import type { FileRef } from "../project/schema.ts";
+import { overlay } from "../project/tree.ts";
 import { maskKnown, maskSecrets } from "../secrets/mask.ts";
 import { scanFile } from "../secrets/scan.ts";
 import { figure, some } from "../text/markdown.ts";
@@ -12,7 +13,7 @@ import type { Upload } from "../transfer/intake.ts";
 import { strayLinks } from "../transfer/links.ts";
 import { checkFolders } from "../transfer/paths.ts";
 import { hashOf } from "./store/batches.ts";
-import type { Contents } from "./store/contents.ts";
+import { type Contents, refer } from "./store/contents.ts";
 
 /** What a person sent, made safe to store. */
 export interface Screened {
@@ -121,4 +122,25 @@ export async function storeFiles(
   return refs.map((file) =>
     isPictureName(file.path) && loose.includes(file.path) ? { ...file, isPicture: true } : file,
   );
+}
+
+/** For a step that brings a repository's files. Those that the project has already are not written again. */
+export async function takeIn(
+  contents: Contents,
+  upload: Upload,
+  known: FileRef[],
+  ownKeys: string[],
+): Promise<FileRef[]> {
+  const { files, modes } = await screen("", upload, ownKeys);
+  const stored = new Set(known.map(({ hash }) => hash));
+  const all = [...files].map(([path, bytes]) => refer(path, bytes, "manager", modes.get(path)));
+  const fresh = all.filter(({ hash }) => !stored.has(hash));
+  const added = new LazyFiles(fresh.map(({ path }) => [path, () => files.get(path) as Uint8Array]));
+  await contents.checkFits(
+    added,
+    fresh.reduce((sum, { size }) => sum + size, 0),
+    "Nothing was taken in",
+  );
+  await storeFiles(contents, { files: added });
+  return overlay(all);
 }

@@ -40,7 +40,15 @@ export async function veilOf(
 ): Promise<Veil> {
   const variables = Object.entries(env).map(([name, value]) => `${name}="${value}"`);
   const secrets = [...(await secretsInText(variables.join("\n"), ""))];
-  for (const files of [head.replaced, head.inputs, head.version?.files ?? [], head.tests.files, ...more]) {
+  // A teammate's lines may stand in a file that the Coder has changed too.
+  for (const files of [
+    head.repository?.theirs ?? [],
+    head.replaced,
+    head.inputs,
+    head.version?.files ?? [],
+    head.tests.files,
+    ...more,
+  ]) {
     secrets.push(...(await secretsIn(contents, files)));
   }
   return new Veil(head.id, secrets);

@@ -31,9 +31,10 @@ const SMALL_PROGRAM_FILES = 10;
 export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, form: EditForm): Brief {
   const review = reviewToAddress(head);
   const comments = head.loop ? review?.summary : review?.text;
-  const said = wordsOf(step);
+  const said = wordsOf(step, head);
   const asked = paragraphs(...head.unseen.feedback.filter((text) => !said?.includes(text)), said);
   const round = roundOf(head);
+  const conflicts = head.unseen.conflicts?.join(", ");
   // Advice on how a new program starts would only mislead in a repository.
   const isLarge = head.existingWork && view.files.size > SMALL_PROGRAM_FILES;
   const lastAttempt: Section[] = [
@@ -63,6 +64,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
       },
       { title: "The current files", files: view.files },
       ...(step.afresh ? [] : lastAttempt),
+      { title: "Conflicts", text: conflicts && instructions("conflicts", { paths: conflicts }) },
       { title: "Your last attempt", text: head.loop?.setback },
       ...fromManager(head, asked),
     ],
@@ -70,6 +72,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
     focus: focusOn(
       head,
       asked,
+      conflicts && `${conflicts} <<<<<<<<<<<< theirs ours`,
       comments,
       round && lines(round.title, round.steps),
       head.existingWork && !round && (step.afresh || isBaseline(head))
@@ -111,6 +114,7 @@ function taskOf(head: Head, step: StepOf<"code">, view: CoderView, managerSpoke:
     return "Now do what the manager says, or answer them. If that outdates a test, the Tester sees to it next.";
   const isFirstGo = head.unseen.plan;
   const faults = [
+    head.unseen.conflicts?.length && "resolve the conflicts",
     isFirstGo && "implement the plan",
     managerSpoke && "do what the manager says, even where that outdates a test",
     evidence && showsFaults(evidence) && "mend what the test report shows",

@@ -38,7 +38,7 @@ export function testerBrief(head: Head, step: StepOf<"amend"> | undefined, view:
       ...groundwork(head),
       { title: "The manager's files, which you cannot change", files: view.brought },
       { title: view.toChange.length > 0 ? "The tests that you may edit" : "Your tests", files: view.own },
-      ...fromManager({ ...head, lastRun: undefined }, step?.cause === "asked" ? wordsOf(step) : undefined),
+      ...fromManager({ ...head, lastRun: undefined }, step?.cause === "asked" ? wordsOf(step, head) : undefined),
     ],
     task,
     focus: { text: paragraphs(head.existingWork && head.request, head.plan?.text, task) },
@@ -77,6 +77,8 @@ function taskOf(step: StepOf<"amend"> | undefined, { toChange, isFirst }: Tester
         "The Reviewer has ruled these tests wrong. Correct them, and leave the others as they are.",
         step.about,
       );
+    case "conflict":
+      return `${instructions("conflicts", { paths: step.about ?? "" })} Now resolve them, and weaken no test.`;
     case "asked":
       return "Now do what the manager says, or answer them.";
   }

@@ -37,12 +37,17 @@ export function coverage(head: Head, ids: string[]): Record<"tested" | "untested
   return { tested: those("tested"), untested: those("untested"), unknown: those("unknown") };
 }
 
+/** The tests that pass now and are known to have failed without the change. */
+export function showingTests(head: Head): string[] {
+  const ofNotes = head.notes.flatMap(({ failingBefore = [] }) => failingBefore);
+  const failing = new Set([...(head.tests.failingBefore ?? head.tests.found?.failed ?? []), ...ofNotes]);
+  return currentEvidence(head)?.passed.filter((id) => failing.has(id) || failing.has(fileOf(id))) ?? [];
+}
+
 /** Whether existing work was changed, and every test that passes now is known to have passed before. */
 export function isChangeUnshown(head: Head): boolean {
   const failing = head.tests.failingBefore ?? head.tests.found?.failed;
-  if (!head.existingWork || !failing || isAsUploaded(head)) return false;
-  const ofNotes = head.notes.flatMap(({ failingBefore = [] }) => failingBefore);
-  return !isShown([...failing, ...ofNotes], currentEvidence(head)?.passed ?? []);
+  return head.existingWork && failing !== undefined && !isAsUploaded(head) && showingTests(head).length === 0;
 }
 
 /** Whether the team would hand existing work back with no change to its code. A manager's own later version is a change. */

@@ -1,14 +1,34 @@
 import { z } from "zod";
 import { COMMAND_NAMES } from "../chat/commands.ts";
+import { NEWS_KINDS } from "../forge/forge.ts";
 import { Reply } from "./head.ts";
 import { FileRef, Member, StoredThread } from "./schema.ts";
 
 /** Buttons that are not commands. */
-export const Click = z.enum(["adopt", "allow", "deny", "dropNotes", "erase", "setAside"]);
+export const Click = z.enum(["adopt", "allow", "deny", "dropNotes", "erase", "handOver", "setAside"]);
 export type Click = z.infer<typeof Click>;
+
+/** One piece of news, with secrets masked. What can be handed to the Coder is stored under `hash`. */
+export const Tidings = z.object({
+  key: z.string(),
+  kind: z.enum(NEWS_KINDS),
+  /** Who did it, or the check's name. */
+  who: z.string(),
+  /** A comment's path and line. */
+  where: z.string().optional(),
+  text: z.string(),
+  url: z.string().optional(),
+  log: z.string().optional(),
+  hash: z.string().optional(),
+});
+export type Tidings = z.infer<typeof Tidings>;
 
 export const Action = z.discriminatedUnion("kind", [
   Reply.extend({ kind: z.literal("reply") }),
+  /** A waiting reply was edited, or with no `reply`, withdrawn. */
+  z.object({ kind: z.literal("revise"), id: z.string(), reply: Reply.optional() }),
+  /** From the pull request. Nobody did this in the thread. */
+  z.object({ kind: z.literal("news"), pull: z.number(), items: z.array(Tidings) }),
   z.object({ kind: z.literal("guest"), text: z.string() }),
   z.object({
     kind: z.literal("command"),
@@ -17,8 +37,17 @@ export const Action = z.discriminatedUnion("kind", [
     files: z.array(FileRef),
     /** For a button, the project's stamp when it was offered. */
     stamp: z.number().optional(),
+    /** For `pr`, the thread's address. */
+    link: z.string().optional(),
   }),
-  z.object({ kind: z.literal("click"), click: Click, value: z.string(), stamp: z.number().optional() }),
+  z.object({
+    kind: z.literal("click"),
+    click: Click,
+    value: z.string(),
+    stamp: z.number().optional(),
+    /** For `handOver`, what the Coder is to get. */
+    text: z.string().optional(),
+  }),
   /** `resume`, in a new thread. */
   z.object({ kind: z.literal("move"), thread: StoredThread }),
 ]);

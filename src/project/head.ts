@@ -20,7 +20,16 @@ import {
 } from "./schema.ts";
 import { Dispute, isSpokenTo, Step } from "./step.ts";
 
-export const Reply = z.object({ to: Persona.optional(), text: z.string(), files: z.array(FileRef) });
+export const Reply = z.object({
+  to: Persona.optional(),
+  text: z.string(),
+  files: z.array(FileRef),
+  /** Other people's words that come with it, and up to when a shared thread was read for them. */
+  quoted: z.array(z.string()).optional(),
+  readUntil: z.number().optional(),
+  /** The message that it is, which may yet be edited or deleted. */
+  sent: z.object({ id: z.string(), at: z.number() }).optional(),
+});
 export type Reply = z.infer<typeof Reply>;
 
 /** What is left to do, the present step first. */
@@ -54,9 +63,34 @@ const Judgement = z.union([
 const Origin = z.object({
   /** The listed name, or for `threadsmith evolve` the folder. */
   name: z.string(),
+  /** The commit that the work stands on, and the version that holds it, which is 1 until a `sync`. */
   commit: z.string(),
+  version: z.number().optional(),
+  /** Once a `sync` has taken in commits of others: the earliest version that has them all. */
+  floor: z.number().optional(),
+  /** Of the project's branch: the commit up to which teammates' work is taken in, and their files as they wrote them. */
+  taken: z.string().optional(),
+  theirs: z.array(FileRef).optional(),
   /** For such a folder: its packages, which are lent to the tests, and their limit. */
   local: z.object({ nodeModules: z.string().optional(), seconds: z.number().optional() }).optional(),
+});
+
+/** A comment or a failed check that a manager can hand to the Coder. Its text is stored under `hash`. */
+export const Remark = z.object({
+  key: z.string(),
+  source: z.string(),
+  hash: z.string(),
+  isCheck: z.boolean(),
+  log: z.string().optional(),
+});
+export type Remark = z.infer<typeof Remark>;
+
+const FollowedPull = z.object({
+  number: z.number(),
+  url: z.string(),
+  /** The keys of the news that the thread has had. */
+  told: z.array(z.string()),
+  remarks: z.array(Remark),
 });
 
 /** All that is current about a project. Writing it is the commit, and it does not grow with history. */
@@ -69,6 +103,12 @@ export const Head = z.object({
   creator: Member,
   managers: z.array(z.string()),
   repository: Origin.optional(),
+  /** The open pull request, which is being followed. */
+  pull: FollowedPull.optional(),
+  /** A discussion, issues and logs. */
+  quoted: z.array(z.string()).default([]),
+  /** For a thread in which people also talk to each other: up to when their words are in `quoted`. */
+  sharedUntil: z.number().optional(),
   createdAt: z.number(),
   updatedAt: z.number(),
   deleted: z.boolean(),
@@ -78,8 +118,8 @@ export const Head = z.object({
   /** The Planner's fresh approach to the same requirements. */
   approach: z.string().optional(),
   notes: z.array(Note),
-  /** What the Coder has yet to see: a plan that is newer than the code, and feedback that the Reviewer heard. */
-  unseen: z.object({ plan: z.boolean(), feedback: z.array(z.string()) }),
+  /** What the Coder has yet to see: a plan that is newer than the code, feedback that the Reviewer heard, and a merge's conflicts. */
+  unseen: z.object({ plan: z.boolean(), feedback: z.array(z.string()), conflicts: z.array(z.string()).optional() }),
   /** What the manager's last `run` or `sh` showed, until a persona has seen it. */
   lastRun: z.string().optional(),
   /** Data and documents that go beside every version, and what the recipe's preparation said of them. */
@@ -134,7 +174,10 @@ export const Head = z.object({
 });
 export type Head = z.infer<typeof Head>;
 
-export type Founding = Pick<Head, "id" | "name" | "request" | "recipe" | "thread" | "creator" | "repository">;
+export type Founding = Pick<
+  Head,
+  "id" | "name" | "request" | "recipe" | "thread" | "creator" | "repository" | "sharedUntil"
+>;
 
 export function newHead(founding: Founding, now: number): Head {
   return {
@@ -145,6 +188,7 @@ export function newHead(founding: Founding, now: number): Head {
     updatedAt: now,
     deleted: false,
     phase: "planning",
+    quoted: [],
     notes: [],
     unseen: { plan: false, feedback: [] },
     inputs: [],

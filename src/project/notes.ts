@@ -1,6 +1,6 @@
-import { shorten } from "../text/markdown.ts";
 import { estimateTokens } from "../text/tokens.ts";
 import type { Note } from "./schema.ts";
+import { nameOf } from "./speech.ts";
 
 const MAX_NOTES = 20;
 const SHARE_OF_WINDOW = 0.1;
@@ -18,10 +18,8 @@ export function listNotes(notes: Note[]): string {
   return notes.map((note) => `- N${note.number}${creditOf(note)}: ${note.text.replaceAll("\n", "\n  ")}`).join("\n");
 }
 
-/** " (Ada, on version 2)". A name is a stranger's text, so it is kept short and on one line. */
+/** " (Ada, on version 2)". */
 export function creditOf({ author, version }: Note, quote = (name: string) => name): string {
-  const parts = [author && quote(shorten(author.replace(/\s+/g, " "), 40)), version && `on version ${version}`].filter(
-    Boolean,
-  );
+  const parts = [author && quote(nameOf(author)), version && `on version ${version}`].filter(Boolean);
   return parts.length > 0 ? ` (${parts.join(", ")})` : "";
 }

@@ -15,9 +15,26 @@ export interface WrittenTests {
   failingBefore?: string[];
 }
 
+/** A project's files, sorted as its head holds them. */
+export interface Sorted {
+  files: FileRef[];
+  tests: FileRef[];
+}
+
+export interface Synced {
+  /** The listed branch's new tip, if it has moved, and how its own tests went. */
+  upstream?: Sorted & { commit: string; commits: number; tested?: Pick<OutcomeOf<"tested">, "evidence" | "run"> };
+  /** What teammates had pushed to the project's branch, if anything. */
+  teammates?: { commit: string; commits: number; authors: string[]; files: FileRef[] };
+  merged: Sorted & { inputs: FileRef[] };
+  conflicts: string[];
+}
+
 /** What a step returns. Only `decide` turns it into a change. */
 export type Outcome =
   | { kind: "prepared"; brief: string; files: FileRef[] }
+  /** The Planner has read what is wanted, and it is no question. */
+  | { kind: "changeWanted" }
   | { kind: "planned"; plan: Omit<Plan, "revision">; setAside: string[] }
   | { kind: "folded"; text: string; notes: number[] }
   | { kind: "rethought"; approach: string }
@@ -48,6 +65,8 @@ export type Outcome =
   | { kind: "reviewed"; review: Review; evidence: Evidence | undefined; weak: string[] }
   | { kind: "ruled"; rulings: (Dispute & { wrong: boolean })[] }
   | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat; directions?: Directions }
+  | { kind: "pulled"; number: number; url: string; text: string }
+  | ({ kind: "synced" } & Synced)
   | { kind: "needsApproval"; packages: string[] }
   /** The last round that `evolve` kept has turned out wrong after all. */
   | { kind: "recanted"; reason: string }

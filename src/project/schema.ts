@@ -66,8 +66,8 @@ export type Note = z.infer<typeof Note>;
 
 export const Version = z.object({
   number: z.number(),
-  /** `original` is existing work, as it came before any plan or any version of the Coder's. */
-  origin: z.enum(["original", "coder", "upload", "rollback"]),
+  /** `original` is existing work, as it came before any plan or from a `sync`, with none of the team's. */
+  origin: z.enum(["original", "coder", "upload", "rollback", "sync"]),
   summary: z.string(),
   /** For a rollback, the version that it returns to. */
   restores: z.number().optional(),

@@ -9,7 +9,7 @@ export function isBaseline({ version, existingWork }: Head): boolean {
 
 /** Whether the Coder has something to do that no test or review asks for. */
 export function owesCode(head: Head): boolean {
-  return !head.version || head.unseen.plan || head.unseen.feedback.length > 0;
+  return !head.version || head.unseen.plan || head.unseen.feedback.length > 0 || !!head.unseen.conflicts?.length;
 }
 
 /** Approved, with no feedback that the Coder has yet to see. */
@@ -38,4 +38,9 @@ function hasKnownFaults(head: Head): boolean {
 /** Whether its last test run showed a page in a browser. */
 export function hasPage({ evidence }: Head): boolean {
   return evidence?.outputs.some(({ path }) => path === "page.png") ?? false;
+}
+
+/** Whether it has a listed repository to push to. */
+export function isFromRepository({ repository }: Head): boolean {
+  return repository !== undefined && !repository.local;
 }

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { FileRef, type Persona, type Phase, Said } from "./schema.ts";
+import { hasSeveralVoices, nameOf, type Voices } from "./speech.ts";
 
 export const Dispute = z.object({ test: z.string(), reason: z.string() });
 export type Dispute = z.infer<typeof Dispute>;
@@ -12,6 +13,7 @@ const begunAs = z.number().optional();
 
 export const Step = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("prepare") }),
+  z.object({ kind: z.literal("look"), replies }),
   z.object({ kind: z.literal("plan"), replies, begunAs }),
   z.object({ kind: z.literal("fold") }),
   z.object({ kind: z.literal("rethink"), why: z.string() }),
@@ -25,8 +27,8 @@ export const Step = z.discriminatedUnion("kind", [
   }),
   z.object({
     kind: z.literal("amend"),
-    cause: z.enum(["feedback", "plan", "ruling", "asked", "weak", "dropped"]),
-    /** The feedback, the rulings, the requirements whose tests are weak, or the notes that were dropped. */
+    cause: z.enum(["feedback", "plan", "ruling", "asked", "weak", "dropped", "conflict"]),
+    /** The feedback, the rulings, the requirements whose tests are weak, the notes that were dropped, or the files in conflict. */
     about: z.string().optional(),
     /** The numbers of the notes that the feedback became. */
     notes: z.array(z.number()).optional(),
@@ -45,6 +47,9 @@ export const Step = z.discriminatedUnion("kind", [
     isPlay: z.boolean().optional(),
   }),
   z.object({ kind: z.literal("publish") }),
+  /** `link` is the thread's address. */
+  z.object({ kind: z.literal("pr"), title: z.string().optional(), link: z.string().optional() }),
+  z.object({ kind: z.literal("sync") }),
 ]);
 export type Step = z.infer<typeof Step>;
 export type StepOf<Kind extends Step["kind"]> = Extract<Step, { kind: Kind }>;
@@ -65,6 +70,7 @@ interface Traits {
 /** Every step. src/steps/ has what each does, and rules/outcomes.ts what follows from it. */
 export const STEPS: Record<Step["kind"], Traits> = {
   prepare: { by: "bot", onFailure: "keep", activity: "The files are being prepared" },
+  look: { by: "planner", onFailure: "keep", activity: "The Planner is reading" },
   plan: { by: "planner", onFailure: "keep", activity: "The Planner is writing" },
   fold: { by: "planner", onFailure: "skip", activity: "The Planner is folding notes into the plan" },
   rethink: { by: "planner", onFailure: "skip", activity: "The Planner is looking for a fresh approach" },
@@ -77,6 +83,8 @@ export const STEPS: Record<Step["kind"], Traits> = {
   restore: { by: "bot", onFailure: "keep", needsNoRoom: true, activity: "An earlier version is being put back" },
   run: { by: "bot", onFailure: "drop", needsNoRoom: true, activity: "The program is running" },
   publish: { by: "bot", onFailure: "drop", needsNoRoom: true, activity: "The versions are being published" },
+  pr: { by: "planner", onFailure: "drop", needsNoRoom: true, activity: "The pull request is being written" },
+  sync: { by: "bot", onFailure: "drop", activity: "New commits are being taken in" },
 };
 
 /** The steps in which a persona answers managers. They can be steered in mid-turn, and go on where they broke off. */
@@ -88,13 +96,13 @@ export function repliesTo(step: Step): Said[] {
   return ("replies" in step && step.replies) || [];
 }
 
-/** The replies that a step answers, as one text. */
-export function wordsOf(step: Step): string | undefined {
-  return (
-    repliesTo(step)
-      .map(({ text }) => text)
-      .join("\n\n") || undefined
-  );
+/** The replies that a step answers, as one text. Given a project in which several people speak, it says who said what. */
+export function wordsOf(step: Step, head?: Voices): string | undefined {
+  const said = repliesTo(step).map(({ text, author }) => {
+    const isNamed = head && author && (hasSeveralVoices(head) || author !== head.creator.name);
+    return isNamed ? `From ${nameOf(author)}:\n${text}` : text;
+  });
+  return said.join("\n\n") || undefined;
 }
 
 /** Makes an earlier version current, and tests it. */

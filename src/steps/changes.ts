@@ -46,7 +46,7 @@ export async function saveVersion(context: StepContext, before: FileRef[], chang
 }
 
 /** Lock files follow the manifests, each time from the baseline's, so that a package that was dropped leaves no trace. */
-async function withLockFiles(context: StepContext, files: FileRef[]): Promise<FileRef[]> {
+export async function withLockFiles(context: StepContext, files: FileRef[]): Promise<FileRef[]> {
   const { head, contents, verifier, signal } = context;
   const original = baselineFiles(head).filter(({ path }) => isLockFile(path) && !isTestFile(path));
   const reset = overlay(

@@ -10,6 +10,7 @@ import type { Recipe } from "../recipes/recipe.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import type { Veil } from "../secrets/veil.ts";
 import type { Archive } from "../transfer/archive.ts";
+import type { Upload } from "../transfer/intake.ts";
 import type { Repository } from "../transfer/repositories.ts";
 import type { Verifier } from "../verify/verifier.ts";
 
@@ -59,6 +60,8 @@ export interface StepContext extends Tools, Voice {
   /** Between the files and whatever a model or the thread is shown of them. */
   veil: Veil;
   archive(): Promise<Archive>;
+  /** Stores a repository's files as any upload's are. Those among `known` are not written again. */
+  takeIn(upload: Upload, known: FileRef[]): Promise<FileRef[]>;
   /** Has these tests locked, however the rest of the step goes. */
   keepTests(tests: WrittenTests): void;
 }

@@ -20,6 +20,7 @@ import { masked } from "./masked.ts";
 import { readTexts } from "./reading.ts";
 
 const REPORT_CHARS = 6_000;
+const BARE = "The program is not run for a question. Read and search.";
 
 /** Ends the Coder's step until a manager has answered. */
 export class PackagesWanted extends Error {
@@ -43,6 +44,8 @@ interface Footing {
   mayAsk?: boolean;
   /** The tests get the true secrets and data, so code that nobody will ever see is not put to them. */
   isThrownAway?: boolean;
+  /** Nothing is installed, built or tested. */
+  isBare?: boolean;
 }
 
 export async function groundOn(context: StepContext, footing: Footing): Promise<Ground> {
@@ -76,13 +79,14 @@ export async function groundOn(context: StepContext, footing: Footing): Promise<
       const { program, tests } = await footing.changed(changes);
       const { job } = await testJobOf(context, program, tests, false);
       const shell = await verifier.open(
-        { ...job, shown: { ...(await shown()), files: await laidOut(changes) } },
+        { ...job, isBare: footing.isBare, shown: { ...(await shown()), files: await laidOut(changes) } },
         signal,
       );
       if (shell.kind === "open") return shell;
       throw shell.kind === "needsApproval" ? unapproved(shell.packages) : new Refusal(shell.advice);
     },
     async play(changes, steps) {
+      if (footing.isBare) throw new Refusal(BARE);
       const { program, tests } = await footing.changed(changes);
       const job = { ...(await programOf(context, program, tests)), ...(await shown()), files: await laidOut(changes) };
       const ran = await verifier.run({ ...job, args: [], play: readSteps(steps) }, signal);
@@ -97,6 +101,7 @@ export async function groundOn(context: StepContext, footing: Footing): Promise<
       return { report, picture: last && (await forModel(last.bytes)) };
     },
     async test(changes) {
+      if (footing.isBare) throw new Refusal(BARE);
       const { program, tests } = footing.isThrownAway ? footing : await footing.changed(changes);
       const examined = await examine(context, { number: 0, files: program }, tests, false);
       if ("packages" in examined) throw unapproved(examined.packages);
@@ -126,7 +131,7 @@ async function shownOf(context: StepContext, { program, tests }: Footing): Retur
 export async function programGround(
   context: StepContext,
   program: FileRef[],
-  options: { tests?: Tests; isCoders?: boolean } = {},
+  options: { tests?: Tests; isCoders?: boolean; isBare?: boolean } = {},
 ): Promise<Ground> {
   const { head } = context;
   const all = options.tests ?? head.tests;
@@ -140,5 +145,6 @@ export async function programGround(
     changed: async (changes) => ({ program: await saveVersion(context, program, changes), tests }),
     mayAsk: options.isCoders,
     isThrownAway: !options.isCoders,
+    isBare: options.isBare,
   });
 }

@@ -3,7 +3,7 @@ import { type PersonaTurn, takeTurn } from "../agent/turn.ts";
 import { BadReply, type Voice } from "../agent/voice.ts";
 import type { TextFiles } from "../files/files.ts";
 import { answerIn, type Read } from "../personas/form.ts";
-import { foldBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
+import { foldBrief, lookBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
 import type { Prompt } from "../personas/prompt.ts";
 import { beforeProgram, isPlan, type Proposal, readPlan, readProposal } from "../personas/read-plan.ts";
 import type { Head } from "../project/head.ts";
@@ -29,6 +29,24 @@ async function askPlanner(turn: PersonaTurn, prompt: Prompt): Promise<string> {
   return (plan ?? reply).trim();
 }
 
+/** Answers a question about existing work. Any other reply leads on to its tests and a plan. */
+export async function look(context: StepContext, step: StepOf<"look">): Promise<Outcome> {
+  const { head } = context;
+  const brief = {
+    ...lookBrief(head, await readTexts(context, deliveredFiles(head)), wordsOf(step, head)),
+    pictures: await picturesFor(context, false),
+  };
+  const manner = {
+    display: (text: string) => answerIn(text) ?? "",
+    isEnough: (text: string) => isPlan(text, "## Requirements"),
+  };
+  const reply = await readingTurn(context, { persona: "planner", brief, looks: true, isBare: true }, (turn, prompt) =>
+    speak(turn, prompt, manner),
+  );
+  const answer = answerIn(reply);
+  return answer ? { kind: "answered", text: answer } : { kind: "changeWanted" };
+}
+
 export async function plan(context: StepContext, step: StepOf<"plan">): Promise<Outcome> {
   const { head } = context;
   const recipe = await context.recipe(head.recipe);
@@ -37,7 +55,7 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
     deliveredFiles(head).filter((file) => file.owner !== "tester"),
   );
   const brief = {
-    ...planBrief(head, recipe.prompts.planner, files, wordsOf(step)),
+    ...planBrief(head, recipe.prompts.planner, files, wordsOf(step, head)),
     pictures: await picturesFor(context, false),
   };
   const { reply } = await readingTurn(context, { persona: "planner", brief, looks: true }, (turn, prompt) =>

@@ -37,7 +37,7 @@ const ONE_COMMENT_TOO_MANY = new RegExp(`^${MAX_COMMENTS + 1}[.)] (?!\\W{0,20}R\
 /** Every way to a verdict leads through here, so this is where passing tests are put to the proof. */
 export async function review(context: StepContext, step: StepOf<"review">): Promise<Outcome> {
   const { head } = context;
-  const [given, said] = [currentEvidence(head), wordsOf(step)];
+  const [given, said] = [currentEvidence(head), wordsOf(step, head)];
   if (!given || given.proof || !provesPass(given)) return askReviewer(context, said);
   context.show("", "trying the tests");
   const evidence = await prove(context, given, context.plantedFaults);

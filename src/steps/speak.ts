@@ -20,16 +20,25 @@ interface Manner {
   isEnough?(text: string): boolean;
 }
 
-/** The turn of a persona who writes prose. With `looks`, it has tools, on a copy of the current version. */
+interface ReadingTask {
+  persona: Persona;
+  brief: Brief;
+  /** Whether it has tools, on a copy of the current version. A bare one has no packages and no tests to run. */
+  looks?: boolean;
+  isBare?: boolean;
+  needsAll?: boolean;
+}
+
+/** The turn of a persona who writes prose. */
 export async function readingTurn<T>(
   context: StepContext,
-  { persona, brief, looks, ...fitting }: { persona: Persona; brief: Brief; looks?: boolean; needsAll?: boolean },
+  { persona, brief, looks, isBare, ...fitting }: ReadingTask,
   work: (turn: PersonaTurn, prompt: Prompt) => Promise<T>,
 ): Promise<T> {
   const { head } = context;
   const full = withConventions(brief, conventionsIn(await baselineOf(context)));
   const hasFiles = deliveredFiles(head).length > 0;
-  const ground = looks && hasFiles ? await programGround(context, head.version?.files ?? []) : undefined;
+  const ground = looks && hasFiles ? await programGround(context, head.version?.files ?? [], { isBare }) : undefined;
   return takeTurn(context, { persona, ground }, async (turn) => work(turn, await turn.fit(full, fitting)));
 }
 

@@ -12,6 +12,7 @@ import { unsupportedFigures } from "../recipes/figures.ts";
 import { lines, some } from "../text/markdown.ts";
 import { isManifest, isTestFile } from "../verify/conventions.ts";
 import { commandsOf, programOf } from "./baseline.ts";
+import { unresolvedIn } from "./branch.ts";
 import { diffBetween } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { type Examined, examine } from "./examine.ts";
@@ -36,7 +37,9 @@ export async function test(context: StepContext): Promise<Outcome> {
   const { outputs, problem } = canRun
     ? await produce(context, version, deliverable)
     : { outputs: [...pictures, ...oneFile], problem: evidence.problem ?? (await faultOnData(context, version.files)) };
-  evidence.problem = problem;
+  const unresolved = await unresolvedIn(context);
+  evidence.problem =
+    unresolved.length > 0 ? lines(`Conflict markers remain in ${unresolved.join(", ")}.`, problem) : problem;
   evidence.outputs = await contents.saveAll(new Map(outputs.map(({ name, bytes }) => [name, bytes])), "coder");
   if (isBaseline(head)) evidence.remedy = remedyFor(context, examined);
   if (head.existingWork) evidence.diff = await saveDiff(context);

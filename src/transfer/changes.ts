@@ -26,9 +26,12 @@ export function changesOf({ versions }: Archive): VersionChanges[] {
   }));
 }
 
-export function commitSubject({ number, summary }: ArchivedVersion): string {
-  const line = summary.replace(/[\s\p{Cc}]+/gu, " ").trim();
-  return line ? `Version ${number}: ${line}` : `Version ${number}`;
+export function summaryOf({ number, summary }: ArchivedVersion): string {
+  return summary.replace(/[\s\p{Cc}]+/gu, " ").trim() || `Version ${number}`;
+}
+
+export function commitSubject(version: ArchivedVersion): string {
+  return [...new Set([`Version ${version.number}`, summaryOf(version)])].join(": ");
 }
 
 export function commitBody({ planRevision, tests, verdict }: ArchivedVersion): string {
@@ -41,16 +44,20 @@ export function commitBody({ planRevision, tests, verdict }: ArchivedVersion): s
     .join("\n");
 }
 
-/** Removals come first, so that a file can give way to a folder of the same name. */
-export function changesBetween(old: Snapshot | undefined, { files, modes }: Snapshot): FileChange[] {
+export function changesBetween(old: Snapshot | undefined, fresh: Snapshot): FileChange[] {
+  return changesOver(old, fresh).filter(
+    (change) => change.modeBefore !== change.mode || !sameBytes(change.before, change.after),
+  );
+}
+
+/** Every path of either side, to be laid over a commit. Removals come first, so that a file can give way to a folder. */
+export function changesOver(old: Snapshot | undefined, { files, modes }: Snapshot): FileChange[] {
   const removed = [...(old?.files.keys() ?? [])].filter((path) => !files.has(path));
-  return [...removed.sort(), ...[...files.keys()].sort()]
-    .map((path) => ({
-      path,
-      before: old?.files.get(path),
-      after: files.get(path),
-      modeBefore: old?.modes?.get(path),
-      mode: modes?.get(path),
-    }))
-    .filter((change) => change.modeBefore !== change.mode || !sameBytes(change.before, change.after));
+  return [...removed.sort(), ...[...files.keys()].sort()].map((path) => ({
+    path,
+    before: old?.files.get(path),
+    after: files.get(path),
+    modeBefore: old?.modes?.get(path),
+    mode: modes?.get(path),
+  }));
 }

@@ -39,24 +39,17 @@ export async function readCommit(dir: string, commit: string, { skipLarge = fals
 /** What the repository holds at a path, as the commits so far leave it. */
 type Held = Pick<TreeEntry, "mode" | "id"> & { read(): Promise<Uint8Array | undefined> };
 
-/**
- * Commits a project's changes on `base`, and returns the commits. Whatever the project never saw stays as it is there.
- * A set that is `optional` is left out if it changes nothing.
- */
-export async function commitOn(
-  dir: string,
-  base: string,
-  sets: (ChangeSet & { optional?: boolean })[],
-): Promise<string[]> {
+/** Commits a project's changes on `base`, and returns the commits. Whatever the project never saw stays as it is there. */
+export async function commitOn(dir: string, base: string, sets: ChangeSet[]): Promise<string[]> {
   const held = new Map<string, Held>();
   for (const entry of await listTree(dir, base)) {
     held.set(entry.path, { ...entry, read: async () => (await readBlobs(dir, [entry])).get(entry.path) });
   }
   const commits: NewCommit[] = [];
-  for (const { changes, optional, ...commit } of sets) {
+  for (const { changes, ...commit } of sets) {
     const edits: NewCommit["edits"] = [];
     for (const change of changes) edits.push(...(await lay(change, held)));
-    if (edits.length > 0 || !optional) commits.push({ ...commit, edits });
+    commits.push({ ...commit, edits });
   }
   return writeCommits(dir, base, commits);
 }

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { z } from "zod";
 import type { Person } from "../chat/platform.ts";
 import { messageOf, Refusal, SetupError } from "../errors.ts";
+import { apiOf } from "../forge/links.ts";
 import { parseJson } from "../text/json.ts";
 
 const ANYONE = "*";
@@ -40,6 +41,8 @@ const repository = z
       .transform((path) => resolve(path))
       .optional(),
     link: address.optional(),
+    api: address.refine((url) => ENCRYPTED_OR_LOCAL.test(url), "must be an https address").optional(),
+    channels: z.array(z.string()).optional(),
     setup: z.string().trim().min(1).optional(),
     test: z.string().trim().min(1).optional(),
     seconds: z.int().min(1).max(3_600).optional(),
@@ -48,13 +51,17 @@ const repository = z
     roles: z.array(z.string()).default([]),
   })
   .refine(
-    ({ url, credentialEnv }) => !credentialEnv || ENCRYPTED_OR_LOCAL.test(url),
-    "a credential needs an https url",
+    (entry) => !entry.credentialEnv || ENCRYPTED_OR_LOCAL.test(entry.url) || (SSH.test(entry.url) && apiOf(entry)),
+    "a credential needs an https url, or an ssh url and GitHub's api",
   );
 
 const repositories = z
   .array(repository)
-  .refine((list) => new Set(list.map(({ name }) => name.toLowerCase())).size === list.length, "names must differ");
+  .refine((list) => new Set(list.map(({ name }) => name.toLowerCase())).size === list.length, "names must differ")
+  .refine((list) => {
+    const channels = list.flatMap(({ channels = [] }) => [...new Set(channels)]);
+    return new Set(channels).size === channels.length;
+  }, "a channel can be in the channels of only one repository");
 
 /** It names its credential and never holds it, so it is safe to log. */
 export type Repository = z.infer<typeof repository>;
@@ -67,13 +74,13 @@ export function loadRepositories(path: string | undefined): Repository[] {
   throw new SetupError(`The list of repositories in ${path} is wrong: ${parsed.problem}. See docs/transfer.md.`);
 }
 
+export function isOpenTo({ users, roles }: Repository, person: Person): boolean {
+  return users.includes(ANYONE) || users.includes(person.id) || roles.some((role) => person.roles.includes(role));
+}
+
 /** The refusal is the same whether the repository is unlisted or closed to this person. */
 export function findRepository(list: Repository[], name: string, person: Person): Repository {
-  const open = list.filter(
-    ({ users, roles }) =>
-      users.includes(ANYONE) || users.includes(person.id) || roles.some((role) => person.roles.includes(role)),
-  );
-  const found = open.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+  const found = list.find((each) => each.name.toLowerCase() === name.toLowerCase() && isOpenTo(each, person));
   if (found) return found;
   throw new Refusal("That repository is not listed for you. Ask the bot's operator to list it, or attach a zip.");
 }

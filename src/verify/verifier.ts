@@ -94,6 +94,8 @@ export interface RunJob extends Program {
 export interface ShellJob extends TestJob {
   /** The files and variables as a model may see them. Packages are fetched by the true ones. */
   shown: { files: FileTree; env: Record<string, string> };
+  /** Only for reading: nothing is installed or built. */
+  isBare?: boolean;
 }
 
 export interface ShellCommand {

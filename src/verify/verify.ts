@@ -118,6 +118,7 @@ async function run(job: RunJob, tools: Facilities, signal: AbortSignal): Promise
 /** Where the packages cannot be had, the folder opens without them, since that is what needs mending. */
 async function openShell(job: ShellJob, tools: Facilities, signal: AbortSignal): Promise<Shell | NotRun> {
   const entry = findEntry(job.files.paths, job.entry) ?? "";
+  if (job.isBare) return shellOn(bareStage({ ...job, entry }), job, tools.sandbox, undefined);
   const staging = await setStage({ ...job, entry }, tools, signal);
   if (staging.kind === "needsApproval") return staging;
   if (staging.kind === "ready") return shellOn(staging.stage, job, tools.sandbox, undefined);

@@ -5,7 +5,9 @@ import { beforeEach, describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../src/files/limits.ts";
 import { initRepository } from "../../src/git/objects.ts";
 import { Remote } from "../../src/git/remote.ts";
-import { fetchRepository, publish } from "../../src/transfer/remote.ts";
+import { committerOf } from "../../src/transfer/branch.ts";
+import { pushVersions } from "../../src/transfer/push.ts";
+import { fetchRepository } from "../../src/transfer/remote.ts";
 import { commitFiles, type GitServer, git, startGitServer } from "../support/git-server.ts";
 import { scratch } from "../support/process.ts";
 import { startSshServer } from "../support/ssh-server.ts";
@@ -16,6 +18,9 @@ const BRANCH = "threadsmith/clock";
 const ORIGINAL = { "run.sh": "echo 1\n", "lib/a.py": "A = 1\n", "lib/old.py": "" };
 const SECOND = { "run.sh": "echo 2\n", "lib/b.py": "B = 1\n" };
 const { signal } = new AbortController();
+
+const publish = (archive, target) =>
+  pushVersions(archive, { committer: committerOf("a1"), ...target }, "Requested-by: Ada", signal);
 
 let server: GitServer;
 beforeEach(async () => {
@@ -37,8 +42,7 @@ function hostShop() {
   git(dir, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},vendor`);
   const commit = commitFiles(dir, {});
   const target = { repository: listed(url), commit, branch: BRANCH };
-  const push = (history, changes = {}) =>
-    publish(archiveOf(history, { existing: true }), { ...target, ...changes }, signal);
+  const push = (history, changes = {}) => publish(archiveOf(history, { existing: true }), { ...target, ...changes });
   return { dir, url, target, push, ...target };
 }
 
@@ -117,7 +121,7 @@ describe("fetchRepository", () => {
 describe("publish", () => {
   it("pushes a branch on the base, in which everything unseen survives", async () => {
     const { dir, url, commit, push } = hostShop();
-    expect(await push([ORIGINAL, SECOND])).toEqual({ link: url.replace(".git", `/tree/${BRANCH}`) });
+    expect(await push([ORIGINAL, SECOND])).toEqual({ commits: 1, link: url.replace(".git", `/tree/${BRANCH}`) });
     expect(git(dir, "rev-parse", `${BRANCH}~`, "main")).toBe(`${commit}\n${commit}`);
     expect(git(dir, "ls-tree", "-r", "--format=%(objectmode) %(path)", BRANCH).split("\n")).toEqual([
       "100644 lib/.env",
@@ -138,9 +142,9 @@ describe("publish", () => {
     for (const name of ["x", "y"]) commitFiles(dir, { [name]: "" });
     const archive = archiveOf([ORIGINAL, SECOND, { ...SECOND, "c.py": "" }], { existing: true });
     archive.versions[1].verdict = "PASS";
-    await publish(archive, target, signal);
+    await publish(archive, target);
     expect(git(dir, "rev-parse", `${BRANCH}~`)).toBe(first);
-    expect(git(dir, "log", "--format=%s", `main..${BRANCH}`)).toBe("Version 3: Step 3\nVersion 2: Step 2");
+    expect(git(dir, "log", "--format=%s", `main..${BRANCH}`)).toBe("Step 3\nStep 2");
   });
 
   it("commits files that came with the request, and links as the operator says", async () => {
@@ -151,14 +155,20 @@ describe("publish", () => {
     expect(git(dir, "diff", "--name-status", "main", "a/ü#1")).toBe("A\ttest_a.py");
   });
 
+  it("adds to a branch that an earlier release published", async () => {
+    const { dir, push } = hostShop();
+    await push([ORIGINAL, SECOND], { committer: "Threadsmith <threadsmith@localhost>" });
+    expect(await push([ORIGINAL, SECOND, { ...SECOND, "c.py": "" }])).toMatchObject({ commits: 1 });
+    expect(git(dir, "rev-list", "--count", `main..${BRANCH}`)).toBe("2");
+  });
+
   it("moves no branch that holds other work", async () => {
     const { dir, commit, push } = hostShop();
-    await expect(push([ORIGINAL, SECOND], { branch: "main" })).rejects.toThrow(/never overwritten/);
     await push([ORIGINAL, SECOND]);
     git(dir, "checkout", BRANCH);
     const theirs = commitFiles(dir, { "theirs.py": "" });
     git(dir, "checkout", "main");
-    await expect(push([ORIGINAL, SECOND, ORIGINAL])).rejects.toThrow(/never overwritten/);
+    await expect(push([ORIGINAL, SECOND, ORIGINAL])).rejects.toThrow(/has not taken in/);
     expect(git(dir, "rev-parse", "main", BRANCH)).toBe(`${commit}\n${theirs}`);
   });
 
@@ -192,7 +202,8 @@ it("fetches and publishes over SSH, with the listed key and a known host only", 
 
   expect((await fetchRepository(repository, signal)).commit).toBe(commit);
   const archive = archiveOf([ORIGINAL, SECOND], { existing: true });
-  expect(await publish(archive, { repository, commit, branch: BRANCH }, signal)).toEqual({
+  expect(await publish(archive, { repository, commit, branch: BRANCH })).toEqual({
+    commits: 1,
     link: `https://127.0.0.1/acme/shop/tree/${BRANCH}`,
   });
   expect(git(dir, "show", `${BRANCH}:run.sh`)).toBe("echo 2");

@@ -4,7 +4,9 @@ import { isOperator, type Platform } from "../../chat/platform.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import type { Click } from "../../project/event.ts";
 import type { Head } from "../../project/head.ts";
+import { isFromRepository } from "../../project/standing.ts";
 import { code } from "../../text/markdown.ts";
+import { isOpenTo, type Repository } from "../../transfer/repositories.ts";
 import type { Core } from "../core.ts";
 
 /** Lists of ids. An empty list of users, roles or channels restricts nothing. For servers, see `checkServer`. */
@@ -20,6 +22,8 @@ export interface AccessRules {
 type AccessDeps = Pick<Core, "projects" | "log"> & { access: AccessRules; platform: Pick<Platform, "vouchesFor"> };
 
 const FOR_ADMINS: (CommandName | Click)[] = ["stop", "resume", "delete", "erase", "progress", "trace", "diff", "files"];
+
+const ON_REPOSITORY: (CommandName | Click)[] = ["publish", "pr", "sync", "fork", "handOver"];
 
 export function isAdmin(rules: AccessRules, person: Person, place: Place): boolean {
   const ids = [person.id, ...person.roles].flatMap((id) => [id, `${place.workspace}:${id}`]);
@@ -75,12 +79,20 @@ export function wouldExpose({ thread }: Head, place: Place): boolean {
 }
 
 export function checkMayAct(
-  rules: AccessRules,
+  { access, repositories }: { access: AccessRules; repositories: Repository[] },
   head: Head,
-  person: Person,
-  place: Place,
+  { person, place }: Incoming,
   action: CommandName | Click,
 ): void {
-  if (head.managers.includes(person.id) || (FOR_ADMINS.includes(action) && isAdmin(rules, person, place))) return;
-  throw new Refusal("Only this project's managers can do that. One of them can add you with `!invite`.");
+  if (!head.managers.includes(person.id) && !(FOR_ADMINS.includes(action) && isAdmin(access, person, place)))
+    throw new Refusal("Only this project's managers can do that. One of them can add you with `!invite`.");
+  if (ON_REPOSITORY.includes(action) && isFromRepository(head) && !repositoryFor(repositories, head, person))
+    throw new Refusal(
+      "That needs this project's repository, which is not listed for you. Ask the bot's operator, or another manager.",
+    );
+}
+
+/** The project's repository, if this person may use it now. Being a manager gives no such right. */
+export function repositoryFor(repositories: Repository[], head: Head, person: Person): Repository | undefined {
+  return repositories.find((each) => each.name === head.repository?.name && isOpenTo(each, person));
 }

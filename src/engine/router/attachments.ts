@@ -40,7 +40,10 @@ export async function download(
   const paste = asTheyAre ? undefined : files.find(({ name, bytes }) => name === LONG_PASTE && toText(bytes));
   const pasted = paste ? new TextDecoder().decode(paste.bytes) : "";
   checkLength(pasted, code(LONG_PASTE));
-  const rest = files.filter((file) => file !== paste);
-  const unpacked = rest.length > 0 ? [await (await import("../../transfer/upload.ts")).unpack(rest)] : [];
-  return { text: [text, pasted].filter(Boolean).join("\n\n"), upload: joinUploads([...local, ...unpacked]) };
+  const rest = await unpacked(files.filter((file) => file !== paste));
+  return { text: [text, pasted].filter(Boolean).join("\n\n"), upload: joinUploads([...local, rest]) };
+}
+
+export async function unpacked(files: NamedFile[]): Promise<Upload> {
+  return files.length > 0 ? (await import("../../transfer/upload.ts")).unpack(files) : joinUploads([]);
 }

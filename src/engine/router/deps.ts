@@ -13,6 +13,8 @@ export interface RouterOptions {
   eventsPerMinute: number;
   projectsPerPerson: number;
   repositories: Repository[];
+  /** How often open pull requests are looked at. */
+  pollSeconds: number;
   recipes(): Promise<Map<string, Recipe>>;
   /** Throws a Refusal for a recipe that is not there. */
   recipe(name: string): Promise<Recipe>;

@@ -1,7 +1,8 @@
 import { type Press, readButton } from "../../chat/buttons.ts";
-import { type Invocation, parseCommand } from "../../chat/parse.ts";
+import { type Invocation, parseCommand, straightened } from "../../chat/parse.ts";
 import type { Input } from "../../chat/platform.ts";
 import { Refusal } from "../../errors.ts";
+import type { Head } from "../../project/head.ts";
 import { code } from "../../text/markdown.ts";
 
 export type Intent =
@@ -11,8 +12,22 @@ export type Intent =
   /** It is meant for people. */
   | { kind: "none" };
 
-/** What a person means. In a project's thread, most text is a reply; elsewhere, only a mention or a command is for us. */
-export function intentOf(input: Input, inProject: boolean): Intent {
+/**
+ * What a person means. In a project's own thread, most text is a reply. In one that people share with it, and outside
+ * any, only a mention or a command is for us.
+ */
+export function intentOf(input: Input, here?: Pick<Head, "sharedUntil">): Intent {
+  const intent = meaningOf(input, here !== undefined);
+  if (intent.kind === "command") return { ...intent, command: straightened(intent.command) };
+  const isAmongPeople = here?.sharedUntil !== undefined && input.kind === "text" && input.opensWith !== "bot";
+  return isAmongPeople ? { kind: "none" } : intent;
+}
+
+export function isAside(text: string): boolean {
+  return /^\s*!\s*aside\b/i.test(text);
+}
+
+function meaningOf(input: Input, inProject: boolean): Intent {
   if (input.kind === "button") return { kind: "press", press: readButton(input.id) };
   if (input.kind === "command") return { kind: "command", command: input };
   if (input.kind === "typed") {
@@ -23,7 +38,7 @@ export function intentOf(input: Input, inProject: boolean): Intent {
   }
 
   const text = input.text.trim();
-  if (input.opensWith === "person" || /^!\s*aside\b/i.test(text)) return { kind: "none" };
+  if (input.opensWith === "person" || isAside(text)) return { kind: "none" };
   const mentioned = input.opensWith === "bot";
   const command = /^[!/]/.test(text)
     ? parseCommand(text.slice(1))
@@ -42,8 +57,8 @@ export function intentOf(input: Input, inProject: boolean): Intent {
 /** Whether it asks for a new project, were it sent outside any. */
 export function mayFound(input: Input): boolean {
   try {
-    const intent = intentOf(input, false);
-    return intent.kind === "command" && intent.command.name === "newproject";
+    const intent = intentOf(input);
+    return intent.kind === "command" && ["newproject", "fork"].includes(intent.command.name);
   } catch {
     return false;
   }

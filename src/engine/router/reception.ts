@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Activity, Incoming, Place } from "../../chat/platform.ts";
+import type { Activity, Incoming, Place, Thread } from "../../chat/platform.ts";
 import { hasFault, isOperator } from "../../chat/platform.ts";
 import type { Head } from "../../project/head.ts";
 import { hasThread } from "../../project/head.ts";
@@ -44,6 +44,13 @@ export class Reception {
     });
   }
 
+  revised(thread: Omit<Thread, "private">, message: string): Promise<void> {
+    return this.inTurn(thread, async () => {
+      const head = await this.deps.projects.inThread({ ...thread, private: true }).catch(() => undefined);
+      if (head) await this.router.revise(head, (id) => id === message);
+    });
+  }
+
   /** Whether some thread holds a message that could not be read or stored yet. */
   get isBehind(): boolean {
     return this.retrying.size > 0;
@@ -70,6 +77,7 @@ export class Reception {
     const handled = this.inTurn(head.thread, async () => {
       if (!missed || isSeenTo()) return;
       upToDate.add(head.id);
+      await this.router.revise(head, () => true);
       for (const incoming of missed) await this.route(incoming);
       const isDone = upToDate.has(head.id) && !missed.some((incoming) => incoming.lostAnswer?.());
       // Without the mark, the thread is only read once more.
@@ -78,7 +86,7 @@ export class Reception {
     return { handled };
   }
 
-  private inTurn({ channel, thread }: Place, work: () => Promise<void>): Promise<void> {
+  private inTurn({ channel, thread }: Pick<Place, "channel" | "thread">, work: () => Promise<void>): Promise<void> {
     return this.threads.run(`${channel}:${thread}`, work);
   }
 
@@ -131,6 +139,7 @@ export class Reception {
     const missed = await this.missedIn(head);
     if (!missed) return void this.retry(head.id);
     upToDate.add(head.id);
+    await this.router.revise(head, () => true);
     for (const incoming of missed) await this.route(incoming);
   }
 

@@ -12,9 +12,10 @@ import { isHome, mayResume } from "./access.ts";
 import type { RouterDeps } from "./deps.ts";
 import { answer } from "./deps.ts";
 import { type Intent, intentOf } from "./intent.ts";
+import { repositoryMeant } from "./new-project.ts";
 import { Quotas } from "./quota.ts";
 import { latestInChannel, projectNamed, resumeProject } from "./resume.ts";
-import { takeCommand, takePress, takeReply } from "./submit.ts";
+import { takeCommand, takePress, takeReply, takeRevision } from "./submit.ts";
 
 const MAX_SUGGESTIONS = 25;
 const LIGHT_BYTES = 64 * 1024;
@@ -51,7 +52,7 @@ export class Router {
 
   /** The project that an event in a channel is for, if it is for any. */
   async visitedBy(incoming: Incoming): Promise<Head | undefined> {
-    const meant = async () => projectMeant(this.deps, incoming, intentOf(incoming.input, false), undefined);
+    const meant = async () => projectMeant(this.deps, incoming, intentOf(incoming.input), undefined);
     return meant().catch(() => undefined);
   }
 
@@ -65,7 +66,7 @@ export class Router {
       if (this.answered.has(key) || (await this.receipts.has(incoming))) return;
       head = place.thread === undefined ? undefined : await projects.inThread({ ...place, thread: place.thread });
       if (head && (await projects.inbox(head.id).has(incoming.id))) return void (await this.receipts.add(incoming));
-      const intent = intentOf(incoming.input, head !== undefined);
+      const intent = intentOf(incoming.input, head);
       if (intent.kind === "none") return;
       measure({ kind: "event", platform: place.platform });
       const excess = this.postponed.has(key) ? undefined : await this.quotas.check(incoming, intent);
@@ -81,6 +82,25 @@ export class Router {
     return void (await this.receipts.add(incoming));
   }
 
+  /** Takes these waiting replies as the thread now has them. Never rejects. */
+  async revise(head: Head, isMeant: (id: string) => boolean): Promise<void> {
+    const { deps } = this;
+    const waiting = head.waiting.flatMap(({ sent }) => (sent && isMeant(sent.id) ? sent : []));
+    if (waiting.length === 0) return;
+    try {
+      const standing = await deps.platform.history(head.thread, Math.min(...waiting.map(({ at }) => at)));
+      for (const { id } of waiting)
+        await takeRevision(
+          deps,
+          head,
+          id,
+          standing.find((each) => each.id === id),
+        );
+    } catch (error) {
+      deps.log.warn({ project: head.id, error: messageOf(error) }, "A waiting reply could not be read again");
+    }
+  }
+
   /** Keeps an event that the project itself never got from being answered again after a restart. */
   private async remember(incoming: Incoming, head: Head | undefined): Promise<void> {
     if (head && incoming.input.kind === "text")
@@ -90,7 +110,10 @@ export class Router {
   /** A zip or a repository can hold far more than its size shows. */
   private weighed<T>(incoming: Incoming, intent: Intent, work: () => Promise<T>): Promise<T> {
     const { attachments, person, place, id } = incoming;
-    const repo = intent.kind === "command" ? intent.command.options.repo : undefined;
+    const { name: command, options } =
+      intent.kind === "command" ? intent.command : { name: undefined, options: undefined };
+    const repo =
+      command === "newproject" && options ? repositoryMeant(this.deps.repositories, incoming, options) : undefined;
     const heavy = attachments.filter(({ name, size }) => size > LIGHT_BYTES || /\.zip$/i.test(name));
     if (isOperator(place) || (repo === undefined && heavy.length === 0)) return work();
     const name = `Your message with ${some([...heavy.map((file) => file.name), ...(repo ? [`repo:${repo}`] : [])])}`;

@@ -40,6 +40,16 @@ export class Contents implements ProjectContents {
     return this.write(all, keys.blob);
   }
 
+  /** Takes another project's files, which are then known here by the same hashes. */
+  async copy(files: FileRef[], from: Contents): Promise<void> {
+    const distinct = [...new Map(files.map((file) => [file.hash, file])).values()];
+    for (const batch of batches(distinct, ({ size }) => size)) {
+      const all: { file: FileRef; bytes: Uint8Array }[] = [];
+      for await (const [file, bytes] of from.stream(batch)) all.push({ file, bytes });
+      await this.write(all, keys.blob);
+    }
+  }
+
   checkFits(files: Files, size: number, outcome: string): Promise<void> {
     return this.room.checkFits(this.project, files, size, outcome);
   }
@@ -136,6 +146,6 @@ export class Contents implements ProjectContents {
   }
 }
 
-function refer(path: string, bytes: Uint8Array, owner: FileRef["owner"], mode?: Mode): FileRef {
+export function refer(path: string, bytes: Uint8Array, owner: FileRef["owner"], mode?: Mode): FileRef {
   return { path, hash: hashOf(bytes), size: bytes.length, owner, ...(mode && { mode }) };
 }

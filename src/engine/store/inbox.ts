@@ -22,16 +22,20 @@ export class Inbox {
   }
 
   /** Stores an event, or only its id if there is nothing to do. False for one that was seen before. */
-  async push(delivery: Delivery, event: Omit<PersonEvent, "number"> | undefined, consumed: number): Promise<boolean> {
+  async push(
+    delivery: Delivery | undefined,
+    event: Omit<PersonEvent, "number"> | undefined,
+    consumed: number,
+  ): Promise<boolean> {
     const written = await this.records.update(
       keys.inbox(this.project),
       (inbox = { last: consumed, events: [], seen: [] }) => {
-        if (inbox.seen.some(({ id }) => id === delivery.id)) return undefined;
+        if (inbox.seen.some(({ id }) => id === delivery?.id)) return undefined;
         const added = event ? [{ ...event, number: inbox.last + 1 }] : [];
         return {
           last: inbox.last + added.length,
           events: [...inbox.events.filter(({ number }) => number > consumed), ...added],
-          seen: [...inbox.seen, { id: delivery.id, at: delivery.at }].slice(-REMEMBERED_IDS),
+          seen: delivery ? [...inbox.seen, { id: delivery.id, at: delivery.at }].slice(-REMEMBERED_IDS) : inbox.seen,
         };
       },
     );

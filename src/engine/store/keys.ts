@@ -87,6 +87,7 @@ export const keys = {
     expendable(`name:${within(place)}:${user}:${name.toLowerCase()}`, Text),
   thread: (thread: Thread) => expendable(`thread:${within(thread)}:${thread.channel}:${thread.thread}`, Text),
   busy: (platform: PlatformName, id = "") => expendable(`busy:${platform}:${id}`, Text),
+  followed: (platform: PlatformName, id = "") => expendable(`followed:${platform}:${id}`, Text),
   heard: (platform: PlatformName) => expendable(`heard:${platform}`, Heard),
   receipt: (platform: PlatformName, id = "") => expendable(`receipt:${platform}:${id}`, Receipt),
   erasing: (id = "") => expendable(`erasing:${id}`, Erasing),

@@ -86,6 +86,7 @@ export class Projects {
       !before && this.records.set(keys.project(id), listing),
       !before && this.records.set(keys.name(thread, creator.id, name), id),
       before?.thread.thread !== thread.thread && this.records.set(keys.thread(thread), id),
+      head.pull && !before?.pull && this.records.set(keys.followed(thread.platform, id), id),
       ...invited.map((user) => this.records.set(keys.managed(thread, user, id), listing)),
     ]);
   }

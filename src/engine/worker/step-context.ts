@@ -15,6 +15,7 @@ import { archiveOf } from "../archive.ts";
 import type { Core } from "../core.ts";
 import { openJournal } from "../store/journals.ts";
 import { keys } from "../store/keys.ts";
+import { takeIn } from "../uploads.ts";
 import { veiled, veiledQuestion, veilOf } from "../veiling.ts";
 import type { Meter } from "./meter.ts";
 import type { SandboxTurns } from "./sandbox-turns.ts";
@@ -97,6 +98,7 @@ export async function stepContext(
     openingTokens: lessReply(Math.min(core.window.tokens, core.window.opening)),
     contents,
     archive: () => archiveOf(projects, head),
+    takeIn: (upload, known) => takeIn(contents, upload, known, core.secrets),
     async ask(question) {
       const { persona } = question;
       const reply = await meter.ask(caller, veiledQuestion(question, veil), question.signal ?? signal);

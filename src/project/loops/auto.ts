@@ -2,7 +2,7 @@ import { lines, shorten } from "../../text/markdown.ts";
 import { currentEvidence, currentReview, type Head } from "../head.ts";
 import { faultsOf } from "../messages/evidence.ts";
 import { blockedMessage } from "../messages/summary.ts";
-import { approvePlan, finish, startReview } from "../rules/advance.ts";
+import { approvePlan, finish, startPlanning, startReview } from "../rules/advance.ts";
 import type { Change } from "../rules/change.ts";
 import { endLoop, requireIdle, retry, setAside } from "../rules/turn.ts";
 import type { Said, Verdict } from "../schema.ts";
@@ -38,7 +38,7 @@ export const auto: Loop<Auto> = {
     const evidence = currentEvidence(head);
     const verdict = knownVerdict(head);
 
-    if (head.phase === "planning" && !head.plan) change.agenda.push({ kind: "plan" });
+    if (head.phase === "planning" && !head.plan) startPlanning(change);
     else if (head.phase === "planning") approvePlan(change);
     else if (loop.course.is === "stalled") startAfresh(change, loop, loop.course.why);
     else if (owesCode(head)) change.agenda.push({ kind: "code" });

@@ -3,7 +3,7 @@ import type { CommandName } from "../../chat/commands.ts";
 import type { Button } from "../../chat/platform.ts";
 import type { Click } from "../event.ts";
 import type { Head } from "../head.ts";
-import { type NextMove, nextMove } from "../standing.ts";
+import { isFromRepository, type NextMove, nextMove } from "../standing.ts";
 
 interface Details {
   value?: string;
@@ -39,7 +39,12 @@ export function nextButtons(head: Head): Button[] {
   return [
     move !== "recap" && button(head, NEXT_LABELS[move], "next", { stamped, style: "primary" }),
     head.plan && move !== "recap" && move !== "finish" && button(head, "Auto", "auto", { stamped }),
-    head.existingWork && move === "recap" && button(head, "Publish", "publish", { style: "primary" }),
+    isFromRepository(head) &&
+      (move === "recap" || (head.pull && move === "finish")) &&
+      button(head, head.pull ? "Update the pull request" : "Pull request", "pr", { style: "primary" }),
+    head.existingWork &&
+      move === "recap" &&
+      button(head, "Publish", "publish", { style: head.repository ? undefined : "primary" }),
     hasCode && button(head, "Run", "run"),
     hasCode && move !== "recap" && (head.version?.number ?? 0) > 1 && button(head, "Diff", "diff"),
     hasCode && move !== "recap" && move !== "finish" && button(head, "Done", "done", { stamped }),

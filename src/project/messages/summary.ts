@@ -3,7 +3,8 @@ import { currentEvidence, currentReview, type Head, runningStep } from "../head.
 import type { Attached, Message } from "../message.ts";
 import { creditOf } from "../notes.ts";
 import type { FileRef, Note } from "../schema.ts";
-import { hasPage } from "../standing.ts";
+import { toReply } from "../speech.ts";
+import { hasPage, isFromRepository } from "../standing.ts";
 import { STEPS } from "../step.ts";
 import { isApproval, showsFaults } from "../verdict.ts";
 import { howToRun } from "./directions.ts";
@@ -43,6 +44,7 @@ export function progress(standing: Standing): string {
       : head.turn && `- ${halted[head.turn.state]}`,
     `- ${head.plan ? `Plan ${head.plan.revision}` : "No plan yet"}, ${count(head.notes.length, "note")}.`,
     `- ${versionLine(head)}`,
+    head.pull && `- Pull request: ${head.pull.url}`,
     `- ${spending(standing)}`,
   );
 }
@@ -106,7 +108,10 @@ export function finalMessage(standing: Standing, wasLoop: boolean): Message {
       // In a loop, the review itself was not posted.
       wasLoop && review?.reason && `The Reviewer: ${reasonOf(review)}`,
       diff && block(diff.excerpt, "diff"),
-      lines(howToRun(head, "zip"), `_${offerOf(head)}A reply reopens the project._`),
+      lines(
+        howToRun(head, "zip"),
+        `_${offerOf(head)}${head.sharedUntil === undefined ? "A reply" : "A mention"} reopens the project._`,
+      ),
     ),
     files: [
       ...(diff ? [{ name: `${head.name}.diff`, hash: diff.hash }] : []),
@@ -123,7 +128,8 @@ export function finalMessage(standing: Standing, wasLoop: boolean): Message {
 }
 
 function offerOf(head: Head): string {
-  if (head.existingWork) return `\`!publish\` ${head.repository ? "pushes it as a branch" : "gives it as a patch"}. `;
+  if (isFromRepository(head)) return `\`!pr\` ${head.pull ? "updates the" : "opens a"} pull request. `;
+  if (head.existingWork) return "`!publish` gives it as a patch. ";
   if (hasPage(head)) return "`!preview` gives a link to it, and `!play STEPS` films it in use. ";
   if (currentEvidence(head)?.outputs.some(({ path }) => path === "window.png"))
     return "`!play STEPS` films it in use. ";
@@ -146,7 +152,7 @@ export function blockedMessage(standing: Standing, reason: string, isBest: boole
         spending(standing),
         evidence?.remedy
           ? "_Then start `!auto` again._"
-          : "_Reply with a hint, or start `!auto` again with fresh retries._",
+          : `_${toReply(head)} with a hint, or start \`!auto\` again with fresh retries._`,
       ),
     ),
     files: evidence?.remedy ? [] : latestFiles(head),

@@ -4,6 +4,7 @@ import { currentEvidence, currentReview, type Head } from "../head.ts";
 import { heldFiles } from "../held.ts";
 import type { Message } from "../message.ts";
 import type { Evidence, Review } from "../schema.ts";
+import { toReply } from "../speech.ts";
 import { nextMove } from "../standing.ts";
 import { fileOf } from "../test-ids.ts";
 import { testTally } from "./evidence.ts";
@@ -49,7 +50,7 @@ export function untriedButtons(evidence: Evidence | undefined): string | undefin
   return evidence?.untriedButtons?.length ? `Buttons that no test names: ${some(evidence.untriedButtons)}` : undefined;
 }
 
-function metLine(head: Head): string | undefined {
+export function metLine(head: Head): string | undefined {
   const { requirements, notes, tested } = figuresOf(head);
   const parts = [
     requirements.total > 0 && `${requirements.met} of ${count(requirements.total, "requirement")}`,
@@ -75,13 +76,18 @@ function inWords(ids: string[]): string {
 
 /** The lines that follow the tests' own: how good they are, and what they leave out. */
 function proofLines(head: Head, review: Review): (string | false | undefined)[] {
+  const proof = currentEvidence(head)?.proof;
+  return [proof && faultTally(proof), ...gapsIn(head, review)];
+}
+
+/** What a verdict does not cover. */
+export function gapsIn(head: Head, review: Review): (string | false | undefined)[] {
   const { untested, unknown } = coverage(
     head,
     review.marks.map(({ id }) => id),
   );
   const evidence = currentEvidence(head);
   return [
-    evidence?.proof && faultTally(evidence.proof),
     untested.length > 0 && `Not tested, only read by the Reviewer: ${inWords(untested)}`,
     unknown.length > 0 && "The tests do not say which requirement each is for",
     untriedButtons(evidence),
@@ -110,9 +116,9 @@ export function reviewMessage(head: Head, review: Review, weak: string[], isRepo
   ];
   const hints = [
     weak.length > 0 && `The Tester goes back to ${some(weak)}, whose tests missed a planted fault.`,
-    nextMove(head) === "finish" && "Next finishes the project. Reply if something should change first.",
-    review.comments > 0 && "Next has the Coder fix these. Reply to add or drop a comment.",
-    "Next has the Coder go on. Reply to say what should change.",
+    nextMove(head) === "finish" && `Next finishes the project. ${toReply(head)} if something should change first.`,
+    review.comments > 0 && `Next has the Coder fix these. ${toReply(head)} to add or drop a comment.`,
+    `Next has the Coder go on. ${toReply(head)} to say what should change.`,
   ];
   return {
     from: "reviewer",

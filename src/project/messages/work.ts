@@ -18,6 +18,11 @@ export function planFile(plan: Plan): Attached {
   return { name: `plan_v${plan.revision}.md`, text: `${plan.text}\n` };
 }
 
+/** The plan's first heading, if that is its title. */
+export function titleOf(plan: Plan | undefined): string | undefined {
+  return /^# (.+)/.exec(plan?.text ?? "")?.[1]?.trim();
+}
+
 export function commentsFile(review: Review): Attached {
   return { name: `comments_v${review.version}.txt`, text: review.text };
 }

@@ -1,6 +1,7 @@
 import { holdsTests } from "../../verify/conventions.ts";
 import { currentEvidence, type Head } from "../head.ts";
 import { finalMessage, recap } from "../messages/summary.ts";
+import type { Said } from "../schema.ts";
 import { nextMove } from "../standing.ts";
 import { provesPass } from "../verdict.ts";
 import type { Change } from "./change.ts";
@@ -18,11 +19,22 @@ export function advance(change: Change): void {
   }
   change.moveOn();
   if (move === "retry") retry(change);
-  else if (move === "plan") change.agenda.push({ kind: "plan" });
+  else if (move === "plan") startPlanning(change);
   else if (move === "review") startReview(change);
   else if (move === "finish") finish(change);
   else if (head.phase === "planning") approvePlan(change);
   else change.agenda.push({ kind: "code" });
+}
+
+/** The first plan for existing work needs its tests run. An answer to a question does not. */
+export function startPlanning(
+  { head, agenda }: Change,
+  { replies, mayBeQuestion }: { replies?: Said[]; mayBeQuestion?: boolean } = {},
+): void {
+  const isUntested =
+    head.version && !head.plan && !currentEvidence(head) && !agenda.some(({ kind }) => kind === "test");
+  if (isUntested && mayBeQuestion) agenda.push({ kind: "look", replies });
+  else agenda.push(...(isUntested ? [{ kind: "test" } as const] : []), { kind: "plan", replies });
 }
 
 export function approvePlan(change: Change): void {

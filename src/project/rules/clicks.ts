@@ -1,13 +1,16 @@
 import { Refusal } from "../../errors.ts";
 import { code, some } from "../../text/markdown.ts";
 import type { ActionOf, Click } from "../event.ts";
+import type { Member } from "../schema.ts";
 import type { Change } from "./change.ts";
 import { adopt } from "./guests.ts";
 import { dropOffered } from "./notes.ts";
+import { handOver } from "./pull.ts";
 import { interrupt, requireIdle, retry } from "./turn.ts";
 
-const CLICKS: Record<Click, (change: Change, value: string) => void> = {
+const CLICKS: Record<Click, (change: Change, value: string, by: Member, text?: string) => void> = {
   adopt,
+  handOver,
   dropNotes: dropOffered,
 
   allow: (change) => answerPackages(change, "Allowed", change.head.allowedPackages),
@@ -30,8 +33,8 @@ const CLICKS: Record<Click, (change: Change, value: string) => void> = {
   },
 };
 
-export function onClick(change: Change, { click, value }: ActionOf<"click">): void {
-  CLICKS[click](change, value);
+export function onClick(change: Change, { click, value, text }: ActionOf<"click">, by: Member): void {
+  CLICKS[click](change, value, by, text);
 }
 
 function answerPackages(change: Change, answer: string, list: string[]): void {

@@ -3,14 +3,15 @@ import { code, figure } from "../../text/markdown.ts";
 import { readSteps } from "../../verify/browser/steps.ts";
 import { readTokens } from "../budget.ts";
 import type { ActionOf } from "../event.ts";
-import { runningStep } from "../head.ts";
+import { type Head, runningStep } from "../head.ts";
 import { button } from "../messages/buttons.ts";
 import { progress, spending } from "../messages/summary.ts";
+import { isFromRepository } from "../standing.ts";
 import { restoring } from "../step.ts";
 import { finish } from "./advance.ts";
 import type { Change } from "./change.ts";
 import { dropNotes } from "./notes.ts";
-import { endLoop, interrupt, requireIdle, requireVersion, runSoon, setAside } from "./turn.ts";
+import { endLoop, interrupt, requireIdle, requireSinceSync, requireVersion, runSoon, setAside } from "./turn.ts";
 
 // The rules of single commands. engine/commands.ts says which command has which.
 
@@ -54,6 +55,7 @@ export function rollback(change: Change, { options }: Asked): void {
   if (version < 1 || version >= current) {
     throw new Refusal(`Version ${current} is current. Name an earlier one, from 1 to ${current - 1}.`);
   }
+  requireSinceSync(change.head, version);
   change.moveOn();
   change.agenda.push(...restoring(version));
 }
@@ -78,6 +80,21 @@ export function play(change: Change, { options: { steps = "" } }: Asked): void {
 export function publish(change: Change): void {
   requireVersion(change.head);
   runSoon(change, { kind: "publish" });
+}
+
+export function pr(change: Change, { options: { title }, link }: Asked): void {
+  requireRepository(change.head, "`!publish` gives the change as a patch.");
+  runSoon(change, { kind: "pr", title, link });
+}
+
+export function sync(change: Change): void {
+  requireRepository(change.head, "Upload the files that have changed.");
+  requireIdle(change.head);
+  runSoon(change, { kind: "sync" });
+}
+
+function requireRepository(head: Head, otherwise: string): void {
+  if (!isFromRepository(head)) throw new Refusal(`This project did not start from a listed repository. ${otherwise}`);
 }
 
 export function test(change: Change, { options: { command } }: Asked): void {

@@ -7,12 +7,16 @@ import { type Aim, startEvolve } from "../loops/evolve.ts";
 import { LOOPS } from "../loops/loops.ts";
 import { nextButtons, stopButton } from "../messages/buttons.ts";
 import type { StepResult } from "../outcome.ts";
+import { takeQuoted } from "../quoted.ts";
 import type { FileRef } from "../schema.ts";
+import { startPlanning } from "./advance.ts";
 import { Change, type Circumstances } from "./change.ts";
 import { onClick } from "./clicks.ts";
+import { type Forked, takeOver } from "./fork.ts";
 import { onGuest } from "./guests.ts";
 import { onResult } from "./outcomes.ts";
-import { answerWaiting, onReply } from "./replies.ts";
+import { onNews } from "./pull.ts";
+import { answerWaiting, onReply, onRevised } from "./replies.ts";
 import { resume } from "./resume.ts";
 import { Busy, begin, isIdle, unpark } from "./turn.ts";
 import { acceptUpload } from "./uploads.ts";
@@ -34,6 +38,9 @@ export interface Start {
   notices: string[];
   testCommand?: string;
   setupCommand?: string;
+  quoted?: string[];
+  /** The project that this one is a fork of. Its files are in the store already. */
+  fork?: Forked;
   /** For a project that nobody attends. `evolve` needs no plan. */
   loop?: { kind: "auto" } | ({ kind: "evolve" } & Aim);
 }
@@ -44,13 +51,18 @@ export function found(founding: Founding, start: Start, circumstances: Circumsta
   for (const notice of start.notices) change.say(notice);
   change.head.tests.command = start.testCommand;
   change.head.tests.setup = start.setupCommand;
-  acceptUpload(change, start.files);
-  if (start.loop?.kind === "evolve") {
+  takeQuoted(change.head, start);
+  if (!start.fork) acceptUpload(change, start.files);
+  if (start.fork) {
+    takeOver(change, start.fork);
+  } else if (start.loop?.kind === "evolve") {
     change.head.phase = "coding";
     change.agenda = [];
     startEvolve(change, start.loop);
   } else {
-    change.agenda.push({ kind: "plan" });
+    // A question needs no test run, so the Planner reads first where somebody is there to ask one.
+    change.agenda = change.agenda.filter(({ kind }) => kind !== "test");
+    startPlanning(change, { mayBeQuestion: !start.loop });
     if (start.loop) startAuto(change);
   }
   return conclude(change);
@@ -78,10 +90,12 @@ function onPerson(change: Change, event: Extract<Event, { kind: "person" }>): vo
   if ("stamp" in action) requireFresh(change.head, action.stamp);
   if (action.kind === "guest") onGuest(change, person, action.text);
   if (action.kind === "reply") onReply(change, action, person);
+  if (action.kind === "revise") onRevised(change, action);
+  if (action.kind === "news") onNews(change, action);
   if (action.kind === "command") event.rule?.(change, action);
-  if (action.kind === "click") onClick(change, action);
+  if (action.kind === "click") onClick(change, action, person);
   if (action.kind === "move") resume(change, action.thread);
-  if (change.agenda.length > 0) change.head.actor = person;
+  if (change.agenda.length > 0 && action.kind !== "news") change.head.actor = person;
 }
 
 function requireFresh(head: Head, stamp: number | undefined): void {

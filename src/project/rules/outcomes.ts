@@ -4,16 +4,21 @@ import { currentReview, currentSlot, journalNumber, roundOf } from "../head.ts";
 import { revealFailing } from "../held.ts";
 import { LOOPS } from "../loops/loops.ts";
 import { reviewMessage } from "../messages/verdict.ts";
-import { packagesMessage, planFile, versionMessage } from "../messages/work.ts";
+import { packagesMessage, planFile, titleOf, versionMessage } from "../messages/work.ts";
 import { listNotes } from "../notes.ts";
 import type { Outcome, OutcomeOf, StepResult } from "../outcome.ts";
+import { quote, takeQuoted } from "../quoted.ts";
 import { isSaidAlike } from "../schema.ts";
+import { toReply } from "../speech.ts";
 import type { Step } from "../step.ts";
 import { isSpokenTo, repliesTo, STEPS, wordsOf } from "../step.ts";
 import { overlay } from "../tree.ts";
+import { startPlanning } from "./advance.ts";
 import type { Change } from "./change.ts";
+import { onPulled } from "./pull.ts";
 import { steeringFor } from "./replies.ts";
 import { callForRulings, onRuled } from "./rulings.ts";
+import { onSynced } from "./sync.ts";
 import { excuseUnrelated, lockTests, onAmended, onTested } from "./testing.ts";
 import { endLoop, halt, takeStep } from "./turn.ts";
 
@@ -26,6 +31,8 @@ const HANDLERS: Handlers = {
   tested: onTested,
   amended: onAmended,
   ruled: onRuled,
+  pulled: onPulled,
+  synced: onSynced,
   failed: onFailed,
   needsApproval: onNeedsApproval,
   // These two mean something only to `evolve`.
@@ -46,6 +53,9 @@ const HANDLERS: Handlers = {
     if (brief || pictures.length > 0) change.say({ text: brief || "Prepared.", files: pictures });
   },
 
+  changeWanted: (change, _, step) =>
+    startPlanning(change, { replies: step.kind === "look" ? step.replies : undefined }),
+
   planned(change, { plan, setAside }, step) {
     const { head } = change;
     if (head.phase !== "planning") endLoop(change, "Ended, because the plan changed.");
@@ -54,7 +64,7 @@ const HANDLERS: Handlers = {
     head.tests.sentBack = undefined;
     Object.assign(head, { phase: "planning", approach: undefined, review: undefined, verdict: undefined });
     excuseUnrelated(change, setAside);
-    const hint = head.loop ? undefined : "_Reply to change the plan, or approve it with Next._";
+    const hint = head.loop ? undefined : `_${toReply(head)} to change the plan, or approve it with Next._`;
     change.say({ from: "planner", text: paragraphs(plan.text, hint), files: [planFile(revised)] });
   },
 
@@ -84,6 +94,7 @@ const HANDLERS: Handlers = {
       head.pictures.filter(({ path }) => uses.includes(path)),
     );
     const feedback = [...head.unseen.feedback, ...repliesTo(step).map(({ text }) => text)];
+    const summary = summarise(head, prose, step);
     heardByCoder(head, disputes);
     change.keepNotes(step);
     const notes = head.notes.filter(({ text }) => feedback.includes(text));
@@ -92,7 +103,7 @@ const HANDLERS: Handlers = {
       note.names = named.names;
       change.revisePlan({ ...head.plan, text: named.plan });
     }
-    const version = change.addVersion("coder", summarise(head, prose, step), files, directions);
+    const version = change.addVersion("coder", summary, files, directions);
     const names = note?.names && lines("Added to the plan's interface:", ...note.names);
     const message = versionMessage(head, before, stat, paragraphs(prose, names));
     const why = before && prose ? `: ${shorten(prose.replace(/[\s`]+/g, " ").trim(), 100)}` : "";
@@ -144,8 +155,12 @@ const HANDLERS: Handlers = {
       callForRulings(change, [], true);
       change.log("The Coder changed nothing");
     }
+    // With no plan to hold it, "then fix that" would refer to nothing.
+    const asked = repliesTo(step).map((said) => quote(`${said.author ?? "The manager"} asked`, said.text));
+    if (!change.head.plan) takeQuoted(change.head, { quoted: [...asked, quote("The Planner answered", text)] });
+    const hint = step.kind === "look" && `_${toReply(change.head)} to ask more, or to say what should change._`;
     // Why the Coder changed nothing is often the remedy, so it is said in a loop too.
-    change.say({ from: STEPS[step.kind].by, text });
+    change.say({ from: STEPS[step.kind].by, text: paragraphs(text, hint) });
   },
 };
 
@@ -220,6 +235,9 @@ function heardByCoder(head: Head, disputes: Head["disputes"]): void {
 }
 
 function summarise(head: Head, prose: string, step: Step): string {
-  const text = roundOf(head)?.title ?? wordsOf(step) ?? (head.version ? prose : head.request);
+  const unasked = head.unseen.conflicts?.length
+    ? "Resolve the merge's conflicts"
+    : (head.unseen.plan && titleOf(head.plan)) || (head.version ? prose : head.request);
+  const text = roundOf(head)?.title ?? wordsOf(step) ?? unasked;
   return shorten(text.trim().split("\n")[0] ?? "", 72) || "Revise the program";
 }

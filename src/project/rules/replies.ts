@@ -2,12 +2,15 @@ import { isCommandName } from "../../chat/commands.ts";
 import { Refusal } from "../../errors.ts";
 import { LIMITS } from "../../files/limits.ts";
 import { code } from "../../text/markdown.ts";
+import type { ActionOf } from "../event.ts";
 import { currentEvidence, type Head, type Reply, runningStep } from "../head.ts";
+import { takeQuoted } from "../quoted.ts";
 import type { Member, Persona, Phase } from "../schema.ts";
 import { isApprovalPhrase } from "../speech.ts";
 import { isSpokenTo, STEPS, type Step } from "../step.ts";
+import { pathsOf } from "../tree.ts";
 import { isApproval } from "../verdict.ts";
-import { advance } from "./advance.ts";
+import { advance, startPlanning } from "./advance.ts";
 import type { Change } from "./change.ts";
 import { setAside } from "./turn.ts";
 import { acceptUpload } from "./uploads.ts";
@@ -20,14 +23,13 @@ const PERSONA_OF_PHASE: Record<Phase, Persona> = {
 };
 
 const ANSWERED_BY = {
-  planner: { kind: "plan" },
   coder: { kind: "code" },
   tester: { kind: "amend", cause: "asked" },
   reviewer: { kind: "review" },
-} as const satisfies Record<Persona, Step>;
+} as const satisfies Record<Exclude<Persona, "planner">, Step>;
 
 /** No rule reads a reply. A persona does, and what comes of that decides whether it becomes a note. */
-export function onReply(change: Change, { to, text, files }: Reply, author: Member): void {
+export function onReply(change: Change, { to, text, files, quoted, readUntil, sent }: Reply, author: Member): void {
   const { head } = change;
   if (text === "" && files.length === 0) return;
   if (!to && files.length === 0) refuseMistypedCommand(text, addresseeOf(head, { text, files }));
@@ -35,15 +37,27 @@ export function onReply(change: Change, { to, text, files }: Reply, author: Memb
   const obstacle = obstacleTo(to, head);
   if (obstacle) throw new Refusal(obstacle);
   if (!step && !to && files.length === 0 && head.phase === "planning" && head.plan && isApprovalPhrase(text)) {
+    takeQuoted(head, { quoted, readUntil });
     advance(change);
     return;
   }
   if (head.waiting.reduce((chars, reply) => chars + reply.text.length, text.length) > 2 * LIMITS.messageChars) {
     throw new Refusal("Too much is waiting for the next turn already. Send that again once this turn has ended.");
   }
-  head.waiting.push({ to, text, files, author: author.name });
+  head.waiting.push({ to, text, files, quoted, readUntil, sent, author: author.name });
   if (step) change.say("Noted. That steers the next step.");
   setAside(head);
+}
+
+/** A reply that still waits is taken as it now stands. */
+export function onRevised(change: Change, { id, reply }: ActionOf<"revise">): void {
+  const { head } = change;
+  const was = head.waiting.find(({ sent }) => sent?.id === id);
+  const gist = (each: Reply) => JSON.stringify([each.to, each.text, pathsOf(each.files)]);
+  if (!was || (reply && gist(reply) === gist(was))) return;
+  const now = reply && (reply.text || reply.files.length > 0) ? [{ ...reply, author: was.author }] : [];
+  head.waiting = head.waiting.flatMap((each) => (each === was ? now : [each]));
+  change.say(now.length > 0 ? "Noted, as you have edited it." : "That reply is withdrawn.");
 }
 
 /** A lone "stop" or "!nxt" would else be paid for as a turn. */
@@ -71,11 +85,11 @@ function addresseeOf(head: Head, { to }: Reply): Persona {
   return hasNoComments && head.phase === "reviewing" ? "coder" : PERSONA_OF_PHASE[head.phase];
 }
 
-/** The waiting replies that a step's persona can take in mid-turn. Files need a turn of their own, and so does `evolve`. */
+/** The waiting replies that a step's persona can take in mid-turn. Files and quoted material need a turn of their own, and so does `evolve`. */
 export function steeringFor(head: Head, step: Step): Head["waiting"] {
   if (!isSpokenTo(step) || head.loop?.kind === "evolve") return [];
   const isForIt = (reply: Reply) => (reply.to ?? addresseeOf(head, reply)) === STEPS[step.kind].by;
-  return head.waiting.filter((reply) => reply.files.length === 0 && isForIt(reply));
+  return head.waiting.filter((reply) => reply.files.length === 0 && !reply.quoted?.length && isForIt(reply));
 }
 
 /** Answers, in one turn, all the waiting replies that are for the same persona as the first. */
@@ -88,6 +102,7 @@ export function answerWaiting(change: Change): void {
   const replies = head.waiting.filter((reply) => addressee(reply) === persona);
   head.waiting = head.waiting.filter((reply) => !replies.includes(reply));
 
+  for (const reply of replies) takeQuoted(head, reply);
   const thenReview = persona === "coder" && isApproval(head.verdict?.is);
   acceptUpload(
     change,
@@ -95,7 +110,11 @@ export function answerWaiting(change: Change): void {
   );
   const said = replies.filter(({ text }) => text).map(({ text, author }) => ({ text, author }));
   if (said.length === 0) {
-    if (persona === "planner" && head.phase === "planning") change.agenda.push({ kind: "plan" });
+    if (persona === "planner" && head.phase === "planning") startPlanning(change);
+    return;
+  }
+  if (persona === "planner") {
+    startPlanning(change, { replies: said, mayBeQuestion: !head.loop });
     return;
   }
   const isUntested = !currentEvidence(head) && !change.agenda.some((step) => step.kind === "test");

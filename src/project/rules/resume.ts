@@ -10,6 +10,7 @@ export function resume(change: Change, newThread?: Thread): void {
   const { head } = change;
   if (newThread) {
     head.thread = newThread;
+    head.sharedUntil = undefined;
     // The recap says what the lost thread never got.
     head.outbox = [];
   }

@@ -53,7 +53,7 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
 }
 
 /** Notes what later versions are judged against. Tests that existing work skips as it comes are not the Coder's doing. */
-function learnBaseline(head: Head, evidence: Evidence, run: OutcomeOf<"tested">["run"]): Evidence {
+export function learnBaseline(head: Head, evidence: Evidence, run: OutcomeOf<"tested">["run"]): Evidence {
   head.tests = withAside(head.tests, "skipped", [...asideFor(head.tests, "skipped"), ...evidence.skipped]);
   if (run && !head.tests.files.some(({ owner }) => owner === "tester")) {
     const unproven = evidence.problem ? head.tests.files.map(({ path }) => path) : [];

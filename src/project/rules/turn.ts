@@ -29,6 +29,14 @@ export function requireVersion(head: Head): Version {
   throw new Refusal(`There is no version yet. \`!next\` ${how}.`);
 }
 
+export function requireSinceSync({ repository }: Head, version: number): void {
+  const floor = repository?.floor ?? 0;
+  if (version >= floor) return;
+  throw new Refusal(
+    `Version ${version} is from before \`sync\`, so going back would undo other people's commits. The earliest that has them is version ${floor}. Or say in words what to undo.`,
+  );
+}
+
 export function isIdle({ head, agenda }: Change): boolean {
   return !head.turn && agenda.length === 0;
 }
