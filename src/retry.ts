@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import pRetry, { type Options } from "p-retry";
 
 /** p-retry, by default without end. Where an error holds the `retryAfterMs` that a server asked for, that passes first. */
-export function retry<T>(task: () => Promise<T>, options: Options = {}): Promise<T> {
+export function retry<T>(task: (attemptNumber: number) => Promise<T>, options: Options = {}): Promise<T> {
   const { shouldRetry = () => true, signal, unref } = options;
   return pRetry(task, {
     retries: Number.POSITIVE_INFINITY,

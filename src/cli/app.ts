@@ -105,7 +105,7 @@ export async function openApp(
   async function work(runStep?: RunStep): Promise<void> {
     // In a cluster, the workers run the front's steps.
     if (role === "front" && settings.THREADSMITH_DATABASE_URL) return;
-    worker = new Worker(core, tools, await openModels(settings, log), runStep);
+    worker = new Worker(core, tools, await openModels(settings, log, core.window), runStep);
     await worker.start();
   }
   const services: Service[] = [];

@@ -3,54 +3,36 @@ import { resolve } from "node:path";
 import type { Finding } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
 import { checkModel } from "../model/doctor.ts";
+import { LOCAL } from "../model/providers.ts";
 import type { Settings } from "../settings.ts";
 import { loadRepositories, type Repository } from "../transfer/repositories.ts";
 import { hasModel } from "./environment.ts";
-import { LOCAL, modelNames } from "./models.ts";
+import { createLog } from "./logger.ts";
+import { clientOf, modelNames, serverOf } from "./models.ts";
 
 const REPOSITORY_WAIT_MS = 20_000;
-
-const NO_PLATFORM: Finding = {
-  ok: true,
-  subject: "Platforms",
-  detail: "None is set, so the conversation is in the terminal.",
-  fix: "For a bot, set DISCORD_TOKEN (docs/discord.md), or SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).",
-};
 
 const NO_MODEL: Finding = {
   ok: false,
   subject: "Model",
   detail: "None is set.",
-  fix: "Set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADSMITH_MODEL; or THREADSMITH_MODEL=local (docs/models.md).",
+  fix: "Run `threadsmith setup`. Or set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADSMITH_MODEL; or THREADSMITH_MODEL=local (docs/models.md).",
 };
-
-export async function checkPlatforms(settings: Settings): Promise<Finding[]> {
-  const { DISCORD_TOKEN: token, SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken } = settings;
-  const findings: Finding[] = [];
-  if (token) {
-    const { checkDiscord } = await import("../../adapters/discord/doctor.ts");
-    findings.push(...(await checkDiscord({ token, apiUrl: settings.DISCORD_API_URL })));
-  }
-  if (botToken && appToken) {
-    const { checkSlack } = await import("../../adapters/slack/doctor.ts");
-    findings.push(...(await checkSlack({ botToken, appToken, apiUrl: settings.SLACK_API_URL })));
-  }
-  return findings.length > 0 ? findings : [NO_PLATFORM];
-}
 
 export async function checkModels(settings: Settings): Promise<Finding[]> {
   if (!hasModel(settings)) return [NO_MODEL];
   const names = Object.values(modelNames(settings));
   const models = names.filter((name) => name !== LOCAL);
-  const server = { apiKey: settings.OPENAI_API_KEY, baseUrl: settings.OPENAI_BASE_URL };
+  const server = serverOf(settings);
   const findings = names.includes(LOCAL) ? [checkLocal(settings.THREADSMITH_LOCAL_WEIGHTS)] : [];
   if (models.length === 0) return findings;
   if (!server.apiKey && !server.baseUrl) {
     return [...findings, { ...NO_MODEL, detail: `No server is set for ${[...new Set(models)].join(", ")}.` }];
   }
+  const client = clientOf(settings, createLog("silent", []));
   return [
     ...findings,
-    ...(await checkModel({ ...server, models, contextTokens: settings.THREADSMITH_CONTEXT_TOKENS })),
+    ...(await checkModel({ ...server, client, models, contextTokens: settings.THREADSMITH_CONTEXT_TOKENS })),
   ];
 }
 

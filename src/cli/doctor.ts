@@ -3,9 +3,11 @@ import { messageOf } from "../errors.ts";
 import { maskKeys } from "../secrets/mask.ts";
 import { secretsOf } from "../settings.ts";
 import { checkForges } from "./doctor-forge.ts";
-import { checkModels, checkPlatforms, checkRepositories } from "./doctor-services.ts";
+import { checkPlatforms } from "./doctor-platforms.ts";
+import { checkModels, checkRepositories } from "./doctor-services.ts";
 import { checkGit, checkNode, checkRecipes, checkSandbox, checkSettings } from "./doctor-setup.ts";
 import { checkStore } from "./doctor-store.ts";
+import { describe } from "./finding.ts";
 
 const CHECKS = {
   Platforms: checkPlatforms,
@@ -41,11 +43,4 @@ export async function doctor(): Promise<number> {
     problems === 0 ? "\nAll is well." : `\n${problems} ${problems === 1 ? "thing needs" : "things need"} mending.`,
   );
   return problems === 0 ? 0 : 1;
-}
-
-/** A finding that is fine and yet has a mend is a note. */
-function describe({ ok, subject, detail, fix }: Finding): string {
-  const mark = ok ? (fix ? "note" : "ok") : "FAIL";
-  const text = `${subject}: ${detail}${fix ? `\nMend: ${fix}` : ""}`;
-  return mark.padEnd(6) + text.replaceAll("\n", "\n      ");
 }

@@ -2,9 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parse } from "dotenv";
 import { SetupError } from "../errors.ts";
+import { LOCAL } from "../model/providers.ts";
 import { readSettings, type Settings } from "../settings.ts";
 
-const ENV_FILE = ".env";
+export const ENV_FILE = ".env";
 
 /** The settings from the environment, and then from `.env`. */
 export function loadSettings(): Settings {
@@ -17,13 +18,13 @@ export function loadSettings(): Settings {
 }
 
 export function hasModel({ OPENAI_API_KEY, OPENAI_BASE_URL, THREADSMITH_MODEL }: Settings): boolean {
-  return Boolean(OPENAI_API_KEY || OPENAI_BASE_URL || THREADSMITH_MODEL === "local");
+  return Boolean(OPENAI_API_KEY || OPENAI_BASE_URL || THREADSMITH_MODEL === LOCAL);
 }
 
 /** As `loadSettings`, but with no model set, it asks for one. */
-export async function loadSettingsWithModel(): Promise<Settings> {
+export async function loadSettingsWithModel({ offerPlatform = false } = {}): Promise<Settings> {
   const settings = loadSettings();
   if (hasModel(settings)) return settings;
-  const { askForModel } = await import("./first-run.ts");
-  return readSettings(Object.assign(process.env, await askForModel(resolve(ENV_FILE))));
+  const { runWizard } = await import("./wizard/wizard.ts");
+  return runWizard({ envPath: resolve(ENV_FILE), environment: process.env, hasModel: false, offerPlatform });
 }

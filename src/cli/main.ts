@@ -122,6 +122,11 @@ program
   .action(action(async () => (await import("./prepare.ts")).prepare));
 
 program
+  .command("setup")
+  .description("choose a model, and set up Discord or Slack")
+  .action(action(async () => (await import("./setup.ts")).setup));
+
+program
   .command("doctor")
   .description("check the set-up, and say how to mend it")
   .action(action(async () => (await import("./doctor.ts")).doctor));

@@ -2,22 +2,24 @@ import { join } from "node:path";
 import type { ModelOptions } from "../engine/worker/meter.ts";
 import { SetupError } from "../errors.ts";
 import type { Log } from "../log.ts";
-import { DEFAULT_MODEL, DEFAULT_MODEL_TOKENS } from "../model/defaults.ts";
+import { createEmbedder } from "../model/embeddings.ts";
+import { findModel, type ListedModel, listIfAny } from "../model/listing.ts";
+import type { LocalModel } from "../model/local.ts";
 import type { Model } from "../model/model.ts";
-import { createEmbedder, createOpenAiModel } from "../model/openai.ts";
-import { findModel, isOpenAi, listModels, type Server } from "../model/server.ts";
-import { ContextWindow } from "../model/window.ts";
+import { findOllamaModel, ollamaWindow, withOwnSampling } from "../model/ollama.ts";
+import { createOpenAiModel } from "../model/openai.ts";
+import { DEFAULT_MODEL, DEFAULT_MODEL_TOKENS, LOCAL, providerAt } from "../model/providers.ts";
+import { isOpenAi, type Server } from "../model/server.ts";
+import { ContextWindow, SMALLEST_WINDOW_FOR_TOOLS, USUAL_REPLY, USUAL_WINDOW } from "../model/window.ts";
 import type { Persona } from "../project/schema.ts";
 import type { Settings } from "../settings.ts";
 import { announce } from "./logger.ts";
 
-export const LOCAL = "local";
-
 export function contextTokensOf(settings: Settings): number {
-  return settings.THREADSMITH_CONTEXT_TOKENS ?? (settings.THREADSMITH_MODEL === LOCAL ? 16_384 : 32_768);
+  return settings.THREADSMITH_CONTEXT_TOKENS ?? (settings.THREADSMITH_MODEL === LOCAL ? 16_384 : USUAL_WINDOW);
 }
 
-const serverOf = (settings: Settings): Server => ({
+export const serverOf = (settings: Settings): Server => ({
   apiKey: settings.OPENAI_API_KEY,
   baseUrl: settings.OPENAI_BASE_URL,
 });
@@ -26,24 +28,30 @@ export function windowOf(settings: Settings): ContextWindow {
   const guess = contextTokensOf(settings);
   if (settings.THREADSMITH_CONTEXT_TOKENS) return new ContextWindow(guess);
   return new ContextWindow(guess, async () => {
-    const [server, names] = [serverOf(settings), Object.values(modelNames(settings))];
+    const [server, names] = [serverOf(settings), [...new Set(Object.values(modelNames(settings)))]];
     const isListed = !isOpenAi(server) && names.some((name) => name !== LOCAL);
-    const listed = isListed ? await listModels(server).catch(unlessUnreachable) : [];
-    const stated = (name: string) => (name === LOCAL ? undefined : findModel(listed, name)?.window);
-    const known = (name: string) => (name === DEFAULT_MODEL ? DEFAULT_MODEL_TOKENS.window : guess);
-    return Math.min(...names.map((name) => stated(name) ?? known(name)));
+    const listed = isListed ? await listIfAny(server) : [];
+    const windows: number[] = [];
+    for (const name of names) windows.push((name !== LOCAL && (await windowOn(server, listed, name))) || guess);
+    return Math.min(...windows);
   });
 }
 
-/** A server that answers with no list will have none later either. */
-function unlessUnreachable(error: { status?: number }): [] {
-  if (error.status === 503 || (error.status === undefined && error instanceof Error && "cause" in error)) throw error;
-  return [];
+/** What the server states, or else what is known of its provider. */
+async function windowOn(server: Server, listed: ListedModel[], name: string): Promise<number | undefined> {
+  const model = findModel(listed, name);
+  const ollama = await findOllamaModel(server, model);
+  // A model that does not load fails its first call too, which says why.
+  const stated = ollama ? await ollamaWindow(server, ollama).catch(() => undefined) : model?.window;
+  if (ollama && stated && stated < SMALLEST_WINDOW_FOR_TOOLS) {
+    announce(`Ollama gives ${name} a window of only ${stated} tokens. \`threadsmith setup\` makes it larger.`);
+  }
+  return stated ?? (name === DEFAULT_MODEL ? DEFAULT_MODEL_TOKENS.window : providerAt(server.baseUrl)?.window);
 }
 
 export function modelNames(settings: Settings): Record<Persona, string> {
   const nameOf = (own: string | undefined) => {
-    const name = own ?? settings.THREADSMITH_MODEL ?? (isOpenAi(serverOf(settings)) ? DEFAULT_MODEL : undefined);
+    const name = own ?? settings.THREADSMITH_MODEL ?? providerAt(settings.OPENAI_BASE_URL)?.model;
     if (!name)
       throw new SetupError("Set THREADSMITH_MODEL to the name of a model that the server at OPENAI_BASE_URL has.");
     return name;
@@ -56,39 +64,41 @@ export function modelNames(settings: Settings): Record<Persona, string> {
   };
 }
 
+/** The client of the server that the settings name. */
+export function clientOf(settings: Settings, log: Log, onLimit?: (tokens: number) => void): Model {
+  const server = serverOf(settings);
+  const { THREADSMITH_API: api, THREADSMITH_REASONING: reasoning } = settings;
+  const client = createOpenAiModel({ ...server, api, reasoning, log, onLimit });
+  return providerAt(server.baseUrl) ? client : withOwnSampling(client, server);
+}
+
+export async function builtInOf(settings: Settings): Promise<LocalModel> {
+  const { createLocalModel } = await import("../model/local.ts");
+  return createLocalModel({
+    weights: settings.THREADSMITH_LOCAL_WEIGHTS,
+    dir: join(settings.THREADSMITH_CACHE_DIR, "local-model"),
+    contextTokens: contextTokensOf(settings),
+    announce,
+  });
+}
+
 /** The server that the settings name, and the built-in model for any persona whose model is `local`. */
-export async function openModels(settings: Settings, log: Log): Promise<ModelOptions> {
+export async function openModels(settings: Settings, log: Log, window: ContextWindow): Promise<ModelOptions> {
   const names = modelNames(settings);
-  const {
-    THREADSMITH_API: api,
-    THREADSMITH_REASONING: reasoning,
-    THREADSMITH_TOOLS: tools,
-    THREADSMITH_EMBEDDING_MODEL: embedding,
-  } = settings;
-  const server = createOpenAiModel({ ...serverOf(settings), api, reasoning, log });
+  const { THREADSMITH_TOOLS: tools, THREADSMITH_EMBEDDING_MODEL: embedding } = settings;
+  const server = clientOf(settings, log, (tokens) => window.limitTo(tokens));
   const isDefault = Object.values(names).every((name) => name === DEFAULT_MODEL);
-  const local = Object.values(names).includes(LOCAL) ? await openLocal(settings) : server;
+  const local = Object.values(names).includes(LOCAL) ? await builtInOf(settings) : undefined;
+  await local?.prepare();
   return {
-    model: { complete: (request) => (request.model === LOCAL ? local : server).complete(request) },
+    model: { complete: (request) => (local && request.model === LOCAL ? local : server).complete(request) },
     names,
     concurrency: settings.THREADSMITH_MODEL_CONCURRENCY,
-    maxOutputTokens: settings.THREADSMITH_OUTPUT_TOKENS ?? (isDefault ? DEFAULT_MODEL_TOKENS.reply : 16_000),
+    maxOutputTokens: settings.THREADSMITH_OUTPUT_TOKENS ?? (isDefault ? DEFAULT_MODEL_TOKENS.reply : USUAL_REPLY),
     tools: (name) => (tools === "auto" && name === LOCAL ? "off" : tools),
     takesPictures: (name) => settings.THREADSMITH_IMAGES && name !== LOCAL,
     turnCalls: settings.THREADSMITH_TURN_CALLS,
     embedder: embedding === undefined ? undefined : createEmbedder(embedding, serverOf(settings)),
     temperature: settings.THREADSMITH_TEMPERATURE,
   };
-}
-
-async function openLocal(settings: Settings): Promise<Model> {
-  const { createLocalModel } = await import("../model/local.ts");
-  const model = createLocalModel({
-    weights: settings.THREADSMITH_LOCAL_WEIGHTS,
-    dir: join(settings.THREADSMITH_CACHE_DIR, "local-model"),
-    contextTokens: contextTokensOf(settings),
-    announce,
-  });
-  await model.prepare();
-  return model;
 }

@@ -8,7 +8,7 @@ import { announce } from "./logger.ts";
 import { DRAIN_MS, untilSignal } from "./signals.ts";
 
 export async function start(): Promise<number> {
-  const settings = await loadSettingsWithModel();
+  const settings = await loadSettingsWithModel({ offerPlatform: true });
   if (!settings.DISCORD_TOKEN && !settings.SLACK_BOT_TOKEN && !settings.SLACK_APP_TOKEN) {
     announce("No DISCORD_TOKEN or SLACK_BOT_TOKEN is set, so the conversation is here in the terminal.");
     return (await import("./chat.ts")).chat({ dashboard: settings.THREADSMITH_DASHBOARD_PORT !== undefined });

@@ -1,12 +1,14 @@
 import { CallCollector } from "./calls.ts";
+import { chat } from "./chat.ts";
 import { capOf, type Dialect } from "./dialect.ts";
 import { type CallFailure, readFailure } from "./failure.ts";
 import type { Completion, ModelRequest } from "./model.ts";
 import { ABORTED, ModelReply, picturesIn, promptText } from "./reply.ts";
+import { responses } from "./responses.ts";
 import { addressOf, type ServerAccess } from "./server.ts";
 import { startWatchdog, type Timeouts } from "./watchdog.ts";
 import { truncationWarning, WINDOW_REMEDY } from "./window.ts";
-import type { Api, Fragment } from "./wire.ts";
+import type { Fragment } from "./wire.ts";
 
 interface Ending {
   finish?: string;
@@ -22,7 +24,6 @@ const MOST_CHARS_PER_TOKEN = 6;
 
 /** One request. Returns a failure only if nothing was generated, so that another try wastes nothing. */
 export async function attempt(
-  api: Api,
   connection: ServerAccess,
   request: ModelRequest,
   dialect: Dialect,
@@ -31,11 +32,13 @@ export async function attempt(
   const reply = new ModelReply(request);
   const ending: Ending = { refusal: "", calls: new CallCollector() };
   const cap = capOf(request, dialect);
+  const api = { chat, responses }[dialect.api];
   const watchdog = startWatchdog(timeouts);
   try {
     const signal = AbortSignal.any([request.signal, watchdog.signal]);
     for await (const piece of api(connection.client, request, dialect, signal)) {
       if (piece.text || piece.reasoning || piece.refusal || piece.calls?.length) watchdog.feed();
+      else if (piece.isBusy) watchdog.wait();
       take(piece, reply, ending);
       if (reply.stopped || signal.aborted) break;
       if (!ending.finish && reply.size > cap * MOST_CHARS_PER_TOKEN) {
@@ -55,8 +58,10 @@ export async function attempt(
 
   const who = `The model server at ${addressOf(connection)}`;
   if (watchdog.signal.aborted) {
-    const queueing = reply.size ? "" : " If it answers one request at a time, set THREADSMITH_MODEL_CONCURRENCY=1.";
-    const what = `${watchdog.signal.reason}. Try again, or choose a faster model.${queueing}`;
+    const hint = dialect.stream
+      ? " If it answers one request at a time, set THREADSMITH_MODEL_CONCURRENCY=1."
+      : " It refuses to stream, so a whole reply must come in that time. OpenAI streams once your organization is verified.";
+    const what = `${watchdog.signal.reason}. Try again, or choose a faster model.${reply.size ? "" : hint}`;
     throw reply.error(reply.size ? "interrupted" : "unreachable", `${who} ${what}`, `The model server ${what}`);
   }
   const failure = ending.failure ?? { labels: "", detail: "the stream ended early" };

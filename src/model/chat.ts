@@ -1,7 +1,17 @@
 import type OpenAI from "openai";
 import { capOf, type Dialect } from "./dialect.ts";
 import type { Exchange, ModelRequest, ToolCall, Usage } from "./model.ts";
-import { type Api, type CallPiece, chunksOf, type Fragment, openingOf, sequelOf, type UserTurn } from "./wire.ts";
+import {
+  type Api,
+  type CallPiece,
+  chunksOf,
+  type Fragment,
+  openingOf,
+  outputOf,
+  samplingOf,
+  sequelOf,
+  type UserTurn,
+} from "./wire.ts";
 
 /** Servers leave out any field, and add their own. */
 interface Delta {
@@ -31,16 +41,16 @@ export const chat: Api = async function* (client, request, dialect, signal) {
   const body = {
     model: request.model,
     messages: messagesOf(request, dialect),
-    stream: true,
+    stream: dialect.stream,
     [dialect.capField]: capOf(request, dialect),
     ...(tools && { tools: tools.map((tool) => ({ type: "function", function: tool })) }),
     ...(tools && mustAnswer && { tool_choice: "none" }),
     ...(dialect.reasoning && { reasoning_effort: dialect.reasoning }),
-    ...(dialect.temperature && { temperature: request.temperature }),
-    ...(dialect.streamOptions && { stream_options: { include_usage: true } }),
+    ...samplingOf(request, dialect),
+    ...(dialect.stream && dialect.streamOptions && { stream_options: { include_usage: true } }),
   } as OpenAI.ChatCompletionCreateParamsStreaming;
-  const sent = await client.chat.completions.create(body, { signal }).withResponse();
-  for await (const chunk of chunksOf<Chunk>(sent, (whole) => whole)) yield fragmentOf(chunk);
+  const call = client.chat.completions.create(body, { signal });
+  for await (const chunk of chunksOf<Chunk>(call, dialect, (whole) => whole)) yield fragmentOf(chunk);
 };
 
 function messagesOf(request: ModelRequest, dialect: Dialect): ChatMessage[] {
@@ -115,10 +125,10 @@ function fragmentOf({ choices, usage }: Chunk): Fragment {
 
 /** Some proxies send zeros where they have no count. */
 function usageOf(usage: Chunk["usage"]): Usage | undefined {
-  if (!usage?.prompt_tokens || typeof usage.completion_tokens !== "number") return undefined;
+  if (!usage?.prompt_tokens || typeof (usage.completion_tokens ?? usage.total_tokens) !== "number") return undefined;
   return {
     promptTokens: usage.prompt_tokens,
-    completionTokens: usage.completion_tokens,
+    completionTokens: outputOf(usage.prompt_tokens, usage.completion_tokens, usage.total_tokens),
     cachedTokens: usage.prompt_tokens_details?.cached_tokens ?? usage.prompt_cache_hit_tokens ?? 0,
     estimated: false,
   };

@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
+import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { createReadStream, existsSync } from "node:fs";
+import { mkdir, readFile, rm, stat, writeFile } from "node:fs/promises";
+import { basename, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { messageOf, SetupError } from "../errors.ts";
-import { RUNTIME_SIZE } from "./defaults.ts";
 import type { Runtime } from "./llama.ts";
+import { RUNTIME_SIZE, type Weights } from "./weights.ts";
 
 export interface InstallPlace {
   /** Where node-llama-cpp and the weights are installed on first use. */
@@ -18,13 +19,14 @@ const VERSION = "3.21.1";
 const BAR_WIDTH = 30;
 
 /** Installs what is missing, and returns the runtime with the path of the weights. */
-export async function install(weights: string, place: InstallPlace): Promise<{ runtime: Runtime; modelPath: string }> {
-  const isAddress = /^(hf|https?):/.test(weights);
-  if (!isAddress && !existsSync(weights)) {
-    throw new SetupError(`There are no weights at ${resolve(weights)}. Name a GGUF file or an hf: address.`);
+export async function install(weights: Weights, place: InstallPlace): Promise<{ runtime: Runtime; modelPath: string }> {
+  const { address } = weights;
+  const isAddress = /^(hf|https?):/.test(address);
+  if (!isAddress && !existsSync(address)) {
+    throw new SetupError(`There are no weights at ${resolve(address)}. Name a GGUF file or an hf: address.`);
   }
   const runtime = await loadRuntime(place);
-  return { runtime, modelPath: isAddress ? await fetchWeights(runtime, weights, place) : resolve(weights) };
+  return { runtime, modelPath: isAddress ? await fetchWeights(runtime, weights, place) : resolve(address) };
 }
 
 async function loadRuntime({ dir, announce }: InstallPlace): Promise<Runtime> {
@@ -51,10 +53,44 @@ async function npmInstall(name: string, cwd: string): Promise<void> {
   }
 }
 
-async function fetchWeights(runtime: Runtime, address: string, { dir, announce }: InstallPlace): Promise<string> {
-  const directory = join(dir, "weights");
-  const present = await runtime.resolveModelFile(address, { directory, download: false }).catch(() => undefined);
-  if (present) return present;
+async function fetchWeights(runtime: Runtime, { address, sha256 }: Weights, place: InstallPlace): Promise<string> {
+  const directory = join(place.dir, "weights");
+  const isSound = async (path: string) => !sha256 || (await hasChecksum(path, sha256, place));
+  // A file with the right checksum is the right one, whichever revision it came from.
+  for (const source of sha256 ? [address, address.replace(/#.*/, "")] : [address]) {
+    const present = await runtime.resolveModelFile(source, { directory, download: false }).catch(() => undefined);
+    if (present && (await isSound(present))) return present;
+    // The downloader would take a damaged file of the right size for whole.
+    if (present && source === address) await rm(present);
+  }
+  const path = await download(runtime, address, directory, place);
+  if (await isSound(path)) return path;
+  await rm(path);
+  throw new SetupError(
+    `The weights from ${address} do not have the checksum ${sha256}, so they were deleted. Try again, and if it happens again, check any proxy or mirror on the way.`,
+  );
+}
+
+/** Reading gigabytes takes a while, so a file that has passed is marked. */
+async function hasChecksum(path: string, sha256: string, { announce }: InstallPlace): Promise<boolean> {
+  const mark = join(dirname(path), `${sha256}.checked`);
+  const { size, mtimeMs } = await stat(path);
+  const identity = `${basename(path)} ${size} ${mtimeMs}`;
+  if (existsSync(mark) && (await readFile(mark, "utf8")) === identity) return true;
+  announce("Checking the weights against their checksum.");
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path, { highWaterMark: 1 << 20 })) hash.update(chunk);
+  if (hash.digest("hex") !== sha256) return false;
+  await writeFile(mark, identity);
+  return true;
+}
+
+async function download(
+  runtime: Runtime,
+  address: string,
+  directory: string,
+  { announce }: InstallPlace,
+): Promise<string> {
   try {
     const downloader = await runtime.createModelDownloader({
       modelUri: address,

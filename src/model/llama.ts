@@ -20,6 +20,7 @@ export interface Runtime {
 interface Weights {
   trainContextSize: number;
   tokenizer: unknown;
+  dispose(): Promise<void>;
   createContext(options: { contextSize: { max: number } }): Promise<{ getSequence(): unknown }>;
 }
 

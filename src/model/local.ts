@@ -2,11 +2,11 @@ import { availableParallelism, totalmem } from "node:os";
 import PQueue from "p-queue";
 import { messageOf, SetupError } from "../errors.ts";
 import { paragraphs } from "../text/markdown.ts";
-import { defaultWeights } from "./defaults.ts";
 import { type InstallPlace, install } from "./install.ts";
 import type { Chat, ChatHistory } from "./llama.ts";
 import { type Completion, type Model, ModelError, type ModelRequest } from "./model.ts";
 import { ABORTED, ModelReply, NO_USAGE } from "./reply.ts";
+import { defaultWeights } from "./weights.ts";
 import { SMALLEST_REPLY } from "./window.ts";
 
 interface Options extends InstallPlace {
@@ -18,8 +18,14 @@ interface Options extends InstallPlace {
 /** Kept free, because node-llama-cpp silently drops the start of a prompt once the window is full. */
 const SPARE_TOKENS = 16;
 
+export interface LocalModel extends Model {
+  prepare(): Promise<void>;
+  /** Gives its memory back. */
+  close(): Promise<void>;
+}
+
 /** The built-in model. It runs in this process and answers one call at a time. */
-export function createLocalModel(options: Options): Model & { prepare(): Promise<void> } {
+export function createLocalModel(options: Options): LocalModel {
   const queue = new PQueue({ concurrency: 1 });
   let loading: Promise<Chat> | undefined;
 
@@ -34,6 +40,11 @@ export function createLocalModel(options: Options): Model & { prepare(): Promise
   return {
     async prepare() {
       await loaded();
+    },
+
+    async close() {
+      await (await loading)?.model.dispose();
+      loading = undefined;
     },
 
     async complete(request) {
@@ -61,8 +72,8 @@ export function createLocalModel(options: Options): Model & { prepare(): Promise
   };
 }
 
-async function load({ weights = defaultWeights(totalmem()).address, contextTokens, ...place }: Options): Promise<Chat> {
-  const { runtime, modelPath } = await install(weights, place);
+async function load({ weights, contextTokens, ...place }: Options): Promise<Chat> {
+  const { runtime, modelPath } = await install(weights ? { address: weights } : defaultWeights(totalmem()), place);
   try {
     const llama = await runtime.getLlama({ build: "never", progressLogs: false, logLevel: "disabled" });
     // Its threads spin while they wait for each other, so one that has no core to itself stalls them all.

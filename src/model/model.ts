@@ -38,7 +38,12 @@ export interface Exchange extends Pick<Completion, "text" | "calls" | "echo"> {
   remark?: string;
 }
 
-export interface ModelRequest {
+export interface Sampling {
+  temperature?: number;
+  topP?: number;
+}
+
+export interface ModelRequest extends Sampling {
   model: string;
   /** The opening: one system and one user message, so that roles always alternate. */
   system: string;
@@ -51,7 +56,8 @@ export interface ModelRequest {
   /** The tools are still described, as the exchanges need, and may not be called. */
   mustAnswer?: boolean;
   maxTokens: number;
-  temperature?: number;
+  /** What kept `maxTokens` below the setting, if anything did. */
+  cappedBy?: "window" | "server";
   signal: AbortSignal;
   /** Gets the visible reply so far, without reasoning. Returning "stop" ends the call with that much. */
   onText?(text: string): "stop" | undefined;
@@ -106,7 +112,7 @@ export type ModelFault =
   /** The prompt does not fit the server's window. */
   | "window";
 
-type Extras = Pick<ModelError, "forThread" | "retryAfterMs" | "unconnected">;
+type Extras = Pick<ModelError, "forThread" | "parts" | "retryAfterMs" | "unconnected">;
 
 export class ModelError extends Refusal {
   readonly fault: ModelFault;
@@ -114,6 +120,8 @@ export class ModelError extends Refusal {
   readonly usage: Usage;
   /** The message without the server's address and its own words, which are for the operator alone. */
   readonly forThread: string;
+  /** The message in two, for a request that the server did not take. */
+  readonly parts: { cause: string; fix: string } | undefined;
   /** How long the server has asked to be left alone. */
   readonly retryAfterMs: number | undefined;
   /** Nothing answered at that address. */
@@ -122,6 +130,7 @@ export class ModelError extends Refusal {
   constructor(fault: ModelFault, message: string, usage: Usage, more: Partial<Extras> = {}) {
     super(message);
     this.forThread = more.forThread ?? message;
+    this.parts = more.parts;
     this.retryAfterMs = more.retryAfterMs;
     this.unconnected = more.unconnected ?? false;
     this.fault = fault;

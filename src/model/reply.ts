@@ -93,11 +93,17 @@ export class ModelReply {
 
   cutOff(cap: number): ModelError {
     const limit = `its limit of ${cap.toLocaleString("en")} tokens`;
+    const { maxTokens, cappedBy = cap < maxTokens ? "server" : "setting" } = this.#request;
+    const more = {
+      setting: `, or allow more with THREADSMITH_OUTPUT_TOKENS=${2 * cap}`,
+      window: ". The context window had no more room: if the model's is larger, set THREADSMITH_CONTEXT_TOKENS to it",
+      server: ". The server allows no more",
+    }[cappedBy];
     return this.error(
       "length",
       this.#filter.text || this.#hasCalled
-        ? `The model's reply was cut off at ${limit}, so it was not used. Ask for less at a time.`
-        : `The model spent ${limit} on reasoning and was cut off before it answered. Ask for less at a time, or choose a model that reasons less.`,
+        ? `The model's reply was cut off at ${limit}, so it was not used. Ask for less at a time${more}.`
+        : `The model spent ${limit} on reasoning and was cut off before it answered. Set THREADSMITH_REASONING=low${more}.`,
     );
   }
 

@@ -5,7 +5,7 @@ export interface Timeouts {
 }
 
 /** A CPU reads a long prompt slowly, but Node's fetch gives up by itself after five silent minutes. */
-const FIRST_TOKEN_MS = 290_000;
+export const FIRST_TOKEN_MS = 290_000;
 const IDLE_MS = 120_000;
 export const LONGEST_CALL_MS = 3_600_000;
 
@@ -25,6 +25,11 @@ export function startWatchdog({
     feed() {
       clearTimeout(silence);
       silence = after(idleMs, "stalled for");
+    },
+    /** The model is at work on something that it does not show, which may take as long as a first token. */
+    wait() {
+      clearTimeout(silence);
+      silence = after(firstTokenMs, "sent nothing for");
     },
     stop() {
       clearTimeout(silence);

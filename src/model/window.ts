@@ -7,6 +7,13 @@ export const WINDOW_REMEDY =
 /** Less room than this holds no useful reply. */
 export const SMALLEST_REPLY = 256;
 
+/** OpenAI advises at least 25,000 for reasoning and answer together. */
+export const USUAL_REPLY = 32_000;
+/** Assumed where nothing states the window. */
+export const USUAL_WINDOW = 32_768;
+/** A smaller window has no room for what tools bring. */
+export const SMALLEST_WINDOW_FOR_TOOLS = 8_192;
+
 const SMALLEST_WINDOW = 2048;
 /** Words, numbers and runs of punctuation: tokenizers spend at least one token on each. */
 const PIECE = /[^\s\p{L}\p{N}]?[\p{L}\p{M}]{1,10}|\p{N}{1,3}|[^\s\p{L}\p{N}]+/gu;
@@ -34,6 +41,11 @@ export class ContextWindow {
     this.tokens = guess;
     this.opening = guess;
     this.#ask = ask;
+  }
+
+  /** For a plan that lets one request hold less than the model could. */
+  limitTo(tokens: number): void {
+    this.tokens = Math.min(this.tokens, tokens);
   }
 
   /** A server that cannot be reached is asked again the next time. */

@@ -1,4 +1,4 @@
-import type OpenAI from "openai";
+import type { APIPromise, OpenAI } from "openai";
 import type { Dialect } from "./dialect.ts";
 import type { Echo, Exchange, ModelRequest, Usage } from "./model.ts";
 
@@ -18,6 +18,8 @@ export interface Fragment extends Omit<Echo, "model"> {
   reasoning?: string;
   refusal?: string;
   calls?: CallPiece[];
+  /** The server is at work, with nothing to show yet. */
+  isBusy?: boolean;
   finish?: string;
   usage?: Usage;
 }
@@ -47,18 +49,29 @@ export function sequelOf({ calls, results, remark }: Exchange, dialect: Dialect)
   return texts.length + pictures.length > 0 ? { text: texts.join("\n\n") || "The picture:", pictures } : undefined;
 }
 
+export function samplingOf({ temperature, topP }: ModelRequest, dialect: Dialect): object {
+  return dialect.temperature ? { temperature, top_p: topP } : {};
+}
+
+/** Gemini leaves its thinking out of the output's count, and bills it as output. It shows in the total alone. */
+export function outputOf(prompt: number, output: number | undefined, total: number | undefined): number {
+  return Math.max(output ?? 0, (total ?? 0) - prompt);
+}
+
 /** The chunks of a stream, or the one body of a server that does not stream. */
 export async function* chunksOf<Chunk, Whole = Chunk>(
-  { data, response }: { data: AsyncIterable<Chunk>; response: Response },
+  call: APIPromise<AsyncIterable<Chunk>>,
+  dialect: Dialect,
   asChunk: (whole: Whole) => Chunk,
 ): AsyncGenerator<Chunk> {
+  const response = await call.asResponse();
   const { APIError } = await import("openai");
   const type = response.headers.get("content-type") ?? "";
   if (type.includes("text/html")) {
     await response.body?.cancel();
     throw new APIError(404, undefined, "it sent a web page, not a model's reply", undefined);
   }
-  if (!type.includes("application/json")) return yield* data;
+  if (dialect.stream && !type.includes("application/json")) return yield* await call;
   const whole = (await response.json()) as Whole & { error?: object };
   if (whole.error) throw new APIError(undefined, whole.error, undefined, response.headers);
   yield asChunk(whole);

@@ -10,7 +10,7 @@ import { survey } from "../../src/context/shrink.ts";
 import { Texts } from "../../src/context/texts.ts";
 import { likenessIn } from "../../src/engine/worker/vectors.ts";
 import { toText } from "../../src/files/files.ts";
-import { createEmbedder } from "../../src/model/openai.ts";
+import { createEmbedder } from "../../src/model/embeddings.ts";
 import { grammarOf } from "../../src/syntax/grammars.ts";
 import { isLockFile, isTestFile } from "../../src/verify/conventions.ts";
 

@@ -202,6 +202,7 @@ describe("the Responses API", () => {
     return {
       bodies,
       ...turnOn(`http://127.0.0.1:${server.address().port}/v1`, { api: "responses", reasoning: "high" }),
+      auto: turnOn(`http://127.0.0.1:${server.address().port}/v1`),
     };
   }
 
@@ -240,7 +241,71 @@ describe("the Responses API", () => {
     expect(bodies[2].reasoning).toBeUndefined();
   });
 
+  const message = (text, phase) => ({
+    type: "message",
+    role: "assistant",
+    phase,
+    content: [{ type: "output_text", text }],
+  });
+  const streamed = (...items) => [
+    ...items.flatMap((item) => [
+      { type: "response.output_item.added", item: { ...item, content: [] } },
+      ...(item.content ?? []).map(({ text }) => ({ type: "response.output_text.delta", delta: text })),
+    ]),
+    ...completed(...items),
+  ];
+
   test.each([
+    ["ANSWER: Yes.", [message("Let me see.", "commentary"), message("ANSWER: Yes.", "final_answer")]],
+    ["Let me see.", [message("Let me see.", "commentary"), CALL]],
+    ["One.\n\nTwo.", [message("One."), message("Two.")]],
+  ])("several messages read %j, in a stream and in one body, and go back with their phase", async (text, items) => {
+    const { ask, goOn, bodies } = await serveResponses(streamed(...items), { output: items }, saying("Done."));
+    const first = await ask();
+    expect([first.text, (await ask()).text]).toEqual([text, text]);
+    await goOn(first);
+    expect(bodies[2].input[1]).toEqual(JSON.parse(JSON.stringify(items[0])));
+  });
+
+  test.each([
+    { code: "invalid_encrypted_content", message: "The encrypted content for item rs_1 could not be verified." },
+    { message: "Item with id 'rs_1' not found. Items are not persisted when `store` is set to false." },
+  ])("reasoning that the server will not take back is left out: $message", async (error) => {
+    const { ask, goOn, bodies } = await serveResponses(completed(THOUGHT, CALL), { error }, saying("Done."));
+    expect((await goOn(await ask())).text).toBe("Done.");
+    expect(bodies[2].input.slice(1).map(({ type }) => type)).toEqual(["function_call", "function_call_output"]);
+  });
+
+  test("an organization that may not stream gets its calls in one body", async () => {
+    const error = { message: "Your organization must be verified to stream this model.", param: "stream" };
+    const { ask, bodies } = await serveResponses({ error }, { status: "completed", output: [THOUGHT, CALL], usage });
+    expect(await ask()).toMatchObject({ calls: [{ id: "call_1" }], usage: { completionTokens: 9 } });
+    expect(bodies.map(({ stream }) => stream)).toEqual([true, false]);
+  });
+
+  test("is taken up where chat completions send tools there", async () => {
+    const error = {
+      message: "Function tools are not supported in /v1/chat/completions. Please use /v1/responses instead.",
+    };
+    const { auto, bodies } = await serveResponses({ error }, completed(CALL), completed(CALL));
+    expect([(await auto.ask()).calls.length, (await auto.ask()).calls.length]).toEqual([1, 1]);
+    expect(bodies.map(({ url }) => url)).toEqual(["/v1/chat/completions", "/v1/responses", "/v1/responses"]);
+  });
+
+  test("is given up again where that address has none", async () => {
+    const { ask, requests } = await serve(
+      bad("Function tools are not supported here. Please use /v1/responses instead."),
+    );
+    await expect(ask()).rejects.toMatchObject({ fault: "tools" });
+    expect(requests).toHaveLength(2);
+  });
+
+  test.each([
+    ["refused", { output: [{ type: "message", content: [{ type: "refusal", refusal: "No." }] }] }],
+    ["interrupted", { status: "incomplete", output: [message("Half")] }],
+    ["refused", [{ type: "response.failed", response: { error: { code: "bio_policy", message: "No." } } }]],
+    ["setup", [{ type: "error", error: { code: "insufficient_quota", message: "You exceeded your quota." } }]],
+    ["setup", [{ type: "response.failed", response: { error: { code: "data_residency_mismatch", message: "No." } } }]],
     [
       "length",
       [

@@ -16,6 +16,8 @@ interface Body {
   max_tokens?: number;
   max_completion_tokens?: number;
   temperature?: number;
+  top_p?: number;
+  stream?: boolean;
   stream_options?: { include_usage?: boolean };
 }
 
@@ -39,7 +41,7 @@ export interface Streamed {
   /** null sends no finish reason. */
   finish?: string | null;
   /** null sends no usage. */
-  usage?: { prompt: number; completion: number; cached?: number } | null;
+  usage?: { prompt: number; completion: number; cached?: number; total?: number } | null;
   chunkDelayMs?: number;
   chunkSize?: number;
   /** Streams half of the text, then waits for this. */
@@ -58,6 +60,8 @@ export interface Rejected {
   status: number;
   /** A message, or the whole error object. */
   error: string | Record<string, unknown>;
+  /** Sends the body inside a list, as Gemini does. */
+  inList?: boolean;
   headers?: Record<string, string>;
 }
 
@@ -66,7 +70,19 @@ export type Reply = string | Streamed | Rejected;
 /** A model's name, or its whole entry. */
 type Listed = string | Record<string, unknown>;
 
+/** A request as it arrived, for a provider's own routes and rules. */
+export interface Arrival {
+  path: string;
+  query: URLSearchParams;
+  headers: IncomingMessage["headers"];
+  body: Record<string, unknown>;
+}
+
 export interface ServerOptions {
+  /** The path under which its routes lie. */
+  base?: string;
+  /** Sees each request first, and may answer it. */
+  intercept?: (arrival: Arrival) => Rejected | { json: unknown } | undefined;
   /** The answer to GET /models. */
   models?: Listed[] | Rejected;
   /** Refuses every request that lacks this key. */
@@ -85,23 +101,29 @@ export async function startModelServer(respond: (asked: Asked) => Reply | Promis
   const requests: Asked[] = [];
 
   async function handle(request: IncomingMessage, response: ServerResponse) {
+    const { base = "/v1", intercept } = options;
+    const { pathname: path, searchParams: query } = new URL(request.url ?? "", "http://localhost");
+    const body = request.method === "GET" ? {} : await json(request);
+    const own = intercept?.({ path, query, headers: request.headers, body });
+    if (own) return "json" in own ? sendJson(response, 200, own.json) : reject(response, own);
+
     const key = request.headers.authorization?.replace("Bearer ", "");
     if (options.apiKey && key !== options.apiKey) {
       const error = { message: `Incorrect API key provided: ${key}`, code: "invalid_api_key" };
       return reject(response, { status: 401, error });
     }
-    if (request.url === "/v1/models") return listModels(response, options.models ?? ["test-model"]);
-    if (request.url === "/v1/embeddings" && options.embed) {
-      const { input } = (await json(request)) as { input: string[] };
+    if (path === `${base}/models`) return listModels(response, options.models ?? ["test-model"]);
+    if (path === `${base}/embeddings` && options.embed) {
+      const { input } = body as { input: string[] };
       const vectors = options.embed(input);
       if (!Array.isArray(vectors)) return reject(response, vectors);
       const data = vectors.map((embedding, index) => ({ index, embedding }));
       return sendJson(response, 200, { data, usage: { prompt_tokens: tokensIn(input.join("")) } });
     }
-    if (request.url !== "/v1/chat/completions") return reject(response, { status: 404, error: "404 page not found" });
+    if (path !== `${base}/chat/completions`) return reject(response, { status: 404, error: "404 page not found" });
 
     const closed = new Promise<void>((resolve) => response.once("close", resolve));
-    const asked = describe((await json(request)) as Body, closed, options);
+    const asked = describe(body as Body, closed, options);
     requests.push(asked);
     const reply = await respond(asked);
     if (typeof reply === "string") return answer(response, asked, { text: reply });
@@ -117,7 +139,7 @@ export async function startModelServer(respond: (asked: Asked) => Reply | Promis
   await once(server.listen(0, "127.0.0.1"), "listening");
 
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${options.base ?? "/v1"}`,
     requests,
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));
@@ -152,8 +174,9 @@ function sendJson(response: ServerResponse, status: number, body: unknown, heade
   response.writeHead(status, { "content-type": "application/json", ...headers }).end(JSON.stringify(body));
 }
 
-function reject(response: ServerResponse, { status, error, headers }: Rejected) {
-  sendJson(response, status, { error: typeof error === "string" ? { message: error } : error }, headers);
+function reject(response: ServerResponse, { status, error, headers, inList }: Rejected) {
+  const body = { error: typeof error === "string" ? { message: error } : error };
+  sendJson(response, status, inList ? [body] : body, headers);
 }
 
 function listModels(response: ServerResponse, models: Listed[] | Rejected) {
@@ -170,7 +193,7 @@ function usageOf(asked: Asked, reply: Streamed, text: string) {
   return {
     prompt_tokens: counts.prompt,
     completion_tokens: counts.completion,
-    total_tokens: counts.prompt + counts.completion,
+    total_tokens: counts.total ?? counts.prompt + counts.completion,
     prompt_tokens_details: { cached_tokens: counts.cached ?? 0 },
   };
 }
@@ -179,8 +202,13 @@ async function answer(response: ServerResponse, asked: Asked, reply: Streamed) {
   const text = reply.text.slice(0, asked.maxTokens * CHARS_PER_TOKEN);
   const { calls = [], finish = text !== reply.text ? "length" : calls.length > 0 ? "tool_calls" : "stop" } = reply;
   const usage = usageOf(asked, reply, text);
-  if (reply.plain) {
-    const message = { role: "assistant", content: text };
+  if (reply.plain || !asked.body.stream) {
+    const tool_calls = calls.map(([name, args], index) => ({
+      id: `call_${index}`,
+      type: "function",
+      function: { name, arguments: typeof args === "string" ? args : JSON.stringify(args) },
+    }));
+    const message = { role: "assistant", content: text, ...(calls.length > 0 && { tool_calls }) };
     return sendJson(response, 200, { choices: [{ index: 0, message, finish_reason: finish }], usage });
   }
 

@@ -3,9 +3,11 @@ import type { MeteredReply, Question, ToolForm } from "../../agent/voice.ts";
 import { isOperator } from "../../chat/platform.ts";
 import { type Completion, type Embedder, type Model, ModelError, type Usage } from "../../model/model.ts";
 import { estimatePrompt, MESSAGE_TOKENS } from "../../model/reply.ts";
+import { SMALLEST_REPLY, SMALLEST_WINDOW_FOR_TOOLS } from "../../model/window.ts";
 import type { Head } from "../../project/head.ts";
 import type { Persona } from "../../project/schema.ts";
 import { maskKnown } from "../../secrets/mask.ts";
+import { figure } from "../../text/markdown.ts";
 import { estimateTokens } from "../../text/tokens.ts";
 import type { Core } from "../core.ts";
 import { durableModel } from "../durable.ts";
@@ -37,8 +39,6 @@ export interface Caller {
 
 /** About what a call's results and the next reply add to a turn. */
 const GROWTH_TOKENS = 4_000;
-/** A smaller window has no room for what tools bring. */
-const SMALLEST_WINDOW_FOR_TOOLS = 8_192;
 const HOLD_PATIENCE_MS = 120_000;
 const NO_USAGE: Usage = { promptTokens: 0, completionTokens: 0, cachedTokens: 0, estimated: true };
 
@@ -96,15 +96,20 @@ export class Meter {
     const { persona, ...question } = reworded(given, (text) => maskKnown(text, this.core.secrets));
     const model = names[persona];
     const prompt = estimatePrompt(question) + 2 * MESSAGE_TOKENS;
-    const output = Math.min(maxOutputTokens, this.core.window.tokens - prompt);
-    if (output <= 0) throw new ModelError("window", "The model's window is full.", NO_USAGE);
+    const window = this.core.window.tokens;
+    const output = Math.min(maxOutputTokens, window - prompt);
+    if (output < SMALLEST_REPLY) {
+      const message = `The model's window of ${figure(window)} tokens is full. Try again, or ask for less at a time.`;
+      throw new ModelError("window", message, NO_USAGE);
+    }
+    const cappedBy = output < maxOutputTokens ? "window" : undefined;
     const { value, left, charged } = await this.paid(
       caller,
       { persona, model, prompt, output },
       signal,
       async (maxTokens) => {
         const completion = await server
-          .complete({ ...question, model, maxTokens, temperature, signal })
+          .complete({ ...question, model, maxTokens, cappedBy, temperature, signal })
           .catch((error) => {
             if (error instanceof ModelError && error.fault === "tools") this.withoutTools.add(model);
             throw error;
