@@ -5,6 +5,8 @@ import type { Screen, Style } from "./screen.ts";
 export interface Row {
   gist: string;
   painted: string;
+  /** Of a line in italics, which is how the bot says what to type next. */
+  isHint?: boolean;
 }
 
 /** Text from models and programs must not steer the terminal. */
@@ -18,10 +20,12 @@ export function rowsOf(markdown: string, screen: Screen): Row[] {
     if (role === "code") return [{ gist: line, painted: `  ${screen.paint(styleOfCode(line), line)}` }];
     if (role !== "prose") return [];
     const plain = line.replace(/^#{1,6} (.*)/, "**$1**").replace(/^_(.*)_$/, "$1");
-    const paint = inlinePainter(screen, /^_.*_$/.test(line));
+    const isHint = /^_.*_$/.test(line);
+    const paint = inlinePainter(screen, isHint);
     return wrap(plain, screen.width()).map((row) => ({
       gist: row.replace(/^[\s-]+|[*`]/g, "").trim(),
       painted: paint(row),
+      isHint,
     }));
   });
 }

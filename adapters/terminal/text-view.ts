@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { SPEAKER_NAMES, type Speaker } from "../../src/chat/platform.ts";
+import { type Button, SPEAKER_NAMES, type Speaker } from "../../src/chat/platform.ts";
 import { harmless, type Row, rowsOf } from "./markup.ts";
 import type { Screen, Style } from "./screen.ts";
 import type { Shown, View } from "./view.ts";
@@ -11,6 +11,8 @@ const COLOURS: Record<Speaker, Extract<Style, string>> = {
   tester: "yellow",
   reviewer: "magenta",
 };
+
+const BUTTON_GAP = "   ";
 
 /** A draft's last line says what is happening. */
 const PROGRESS = /\n{0,9}^_(.*)_$(?![\s\S])/m;
@@ -24,7 +26,8 @@ export function textView(screen: Screen, { unattended = false } = {}): View {
     const { handle, draft, from } = shown;
     const [progressLine = "", progress = ""] = (draft && PROGRESS.exec(shown.text)) || [];
     const text = shown.text.slice(0, shown.text.length - progressLine.length);
-    const rows = rowsOf(from === "bot" ? text.replace(/`!(?!aside)/g, "`/") : text, screen);
+    const all = rowsOf(from === "bot" ? text.replace(/`!(?!aside)/g, "`/") : text, screen);
+    const rows = unattended && from === "bot" ? all.filter(({ isHint }) => !isHint) : all;
     const settled = draft ? settledRows(rows, from, progress) : rows;
     const before = printed.get(handle) ?? [];
     const fresh = unprinted(settled, before, handle === lastHandle);
@@ -67,9 +70,25 @@ function unprinted(rows: Row[], printed: string[], continues: boolean): Row[] {
 function footer({ files, buttons }: Shown, screen: Screen, unattended: boolean): string[] {
   const nearby = (path: string) => (relative(".", path).startsWith("..") ? path : relative(".", path));
   const link = (path: string) => screen.paint("underline", harmless(nearby(path)));
-  const choices = buttons.map(({ label }, index) => `${screen.paint("cyan", `/${index + 1}`)} ${harmless(label)}`);
   return [
     ...files.flatMap(({ path, folder }) => [`📎 ${link(path)}`, ...(folder ? [`📂 ${link(folder)}`] : [])]),
-    ...(choices.length > 0 && !unattended ? ["", choices.join("   ")] : []),
+    ...(buttons.length > 0 && !unattended ? ["", ...buttonRows(buttons, screen)] : []),
   ];
+}
+
+/** As many to a row as fit whole. */
+function buttonRows(buttons: Button[], screen: Screen): string[] {
+  const rows: string[][] = [];
+  let room = 0;
+  for (const [index, button] of buttons.entries()) {
+    const [key, label] = [`/${index + 1}`, harmless(button.label)];
+    const width = key.length + 1 + label.length;
+    if (width > room) {
+      rows.push([]);
+      room = screen.width();
+    }
+    rows.at(-1)?.push(`${screen.paint("cyan", key)} ${label}`);
+    room -= width + BUTTON_GAP.length;
+  }
+  return rows.map((row) => row.join(BUTTON_GAP));
 }

@@ -76,6 +76,17 @@ test.each([
   expect([status, JSON.parse(stdout).verdict]).toEqual([1, verdict]);
 });
 
+test.each([
+  ["is done", {}, {}],
+  ["both fresh approaches are used up", { coder: { text: "ANSWER: I cannot." } }, {}],
+  ["THREADSMITH_PROJECT_TOKENS", {}, { THREADSMITH_PROJECT_TOKENS: "100" }],
+])("a run that ends with %j gives no hint that belongs to a chat", async (ending, lines, env) => {
+  const { cli } = await workbench(lines);
+  const { stderr } = await cli(["run", "Add two numbers"], { ...env, THREADSMITH_SANDBOX: "off" });
+  expect(stderr).toContain(ending);
+  expect(stderr).not.toMatch(/reply|\s[!/](auto|budget|next|run|1)\b/i);
+});
+
 test("with the Tester and the Reviewer off, the manager's tests decide", async () => {
   const { cli, team } = await workbench({}, { "test_script.py": TESTS });
   const { status } = await cli(["run", "Add", "--file", "test_script.py"], {

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { textView } from "../../adapters/terminal/text-view.ts";
 import { block } from "../../src/text/markdown.ts";
 import { jsonLines, launch, scratch, threadsmith } from "../support/process.ts";
 import { APPROVAL, adder, gate, objection, PLAN, script, startTeam } from "../support/team.ts";
@@ -83,6 +84,19 @@ test("streamed text is printed once, and cannot steer the terminal", async () =>
   expect(stdout.match(/^ +exa.*/gm)).toEqual(["  example = add(1, 2)"]);
   expect(stdout).toContain("/1 Next: write the code");
   expect(stdout).not.toContain("\u001b");
+});
+
+test.each([
+  [80, ["/1 Next: review   /2 Auto   /3 Run   /4 Erase for good"]],
+  [34, ["/1 Next: review   /2 Auto   /3 Run", "/4 Erase for good"]],
+  [33, ["/1 Next: review   /2 Auto", "/3 Run   /4 Erase for good"]],
+  [10, ["/1 Next: review", "/2 Auto", "/3 Run", "/4 Erase for good"]],
+])("in %i columns, buttons wrap between buttons", (width, rows) => {
+  const printed = [];
+  const screen = { width: () => width, paint: (_, text) => text, print: (all) => printed.push(...all), status() {} };
+  const buttons = ["Next: review", "Auto", "Run", "Erase for good"].map((label) => ({ id: label, label }));
+  textView(screen)({ handle: "1", project: "adder", from: "bot", text: "Ready.", files: [], buttons, draft: false });
+  expect(printed).toEqual(["", "Threadsmith", "Ready.", "", ...rows]);
 });
 
 test.each([

@@ -163,7 +163,7 @@ export class Ledger {
         key: keys.account(head.id),
         cap: head.tokenCap ?? this.caps.project,
         name: "This project's budget",
-        remedy: "`!budget TOKENS` raises it, and the operator sets its default with `THREADSMITH_PROJECT_TOKENS`.",
+        remedy: "The operator sets its default with `THREADSMITH_PROJECT_TOKENS`.\n_`!budget TOKENS` raises it._",
       },
       {
         key: keys.userDay(day, head.thread.platform, head.actor.id),
