@@ -3,6 +3,7 @@ import { currentEvidence, type Head } from "../head.ts";
 import { finalMessage, recap } from "../messages/summary.ts";
 import type { Said } from "../schema.ts";
 import { nextMove } from "../standing.ts";
+import type { Step } from "../step.ts";
 import { provesPass } from "../verdict.ts";
 import type { Change } from "./change.ts";
 import { requireIdle, retry } from "./turn.ts";
@@ -31,8 +32,10 @@ export function startPlanning(
   { head, agenda }: Change,
   { replies, mayBeQuestion }: { replies?: Said[]; mayBeQuestion?: boolean } = {},
 ): void {
-  const isUntested =
-    head.version && !head.plan && !currentEvidence(head) && !agenda.some(({ kind }) => kind === "test");
+  const lacks = (step: Step["kind"]) => !agenda.some(({ kind }) => kind === step);
+  // A recipe whose preparation failed has no data yet, so no tokens are spent before that has worked.
+  if (head.recipe !== "program" && head.brief === undefined && lacks("prepare")) agenda.push({ kind: "prepare" });
+  const isUntested = head.version && !head.plan && !currentEvidence(head) && lacks("test");
   if (isUntested && mayBeQuestion) agenda.push({ kind: "look", replies });
   else agenda.push(...(isUntested ? [{ kind: "test" } as const] : []), { kind: "plan", replies });
 }
