@@ -7,8 +7,15 @@ import { assetPath } from "../src/assets.ts";
 import { openApp } from "../src/cli/app.ts";
 import { openDashboard } from "../src/cli/dashboard.ts";
 import { readSettings } from "../src/settings.ts";
-import { file, serveTeam } from "../tests/support/team.ts";
+import { APPROVAL, bash, file, serveTeam } from "../tests/support/team.ts";
 import { launchChromium } from "../tests/web/browser.ts";
+
+const SIZES = [
+  [1440, 960],
+  [390, 844],
+  [320, 640],
+] as const;
+const VIEWS = ["Thread", "Versions", "Proof", "Turns"];
 
 const PLAN = `# Analog clock
 A window with a clock face whose hands follow the time.
@@ -23,16 +30,19 @@ A window with a clock face whose hands follow the time.
 - \`angles(h, m, s)\``;
 
 const CASES = {
-  midnight: "angles(0, 0, 0) == (0, 0, 0)",
-  three_o_clock: "angles(3, 0, 0) == (90, 0, 0)",
-  second_hand: "angles(0, 0, 15)[2] == 90",
-  afternoon_wraps: "angles(15, 0, 0)[0] == 90",
-  hour_hand_creeps: "angles(3, 30, 0)[0] == 105",
-  minute_hand_creeps: "angles(0, 10, 30)[1] == 63",
+  r1_midnight: "angles(0, 0, 0) == (0, 0, 0)",
+  r1_three_o_clock: "angles(3, 0, 0) == (90, 0, 0)",
+  r1_second_hand: "angles(0, 0, 15)[2] == 90",
+  r2_afternoon_wraps: "angles(15, 0, 0)[0] == 90",
+  r2_hour_hand_creeps: "angles(3, 30, 0)[0] == 105",
+  r2_minute_hand_creeps: "angles(0, 10, 30)[1] == 63",
 };
 const TESTS = Object.entries(CASES).map(([name, claim]) => `\n\ndef test_${name}():\n    assert ${claim}\n`);
 
-const clock = (hour: string, minute: string) => `import math
+const SUITE = `from clock import angles\n${TESTS.join("")}`;
+const TICK = "\n\ndef test_n1_whole_seconds():\n    assert angles(0, 0, 15.7)[2] == 90\n";
+
+const clock = (hour: string, minute: string, second = "s") => `import math
 import time
 import tkinter as tk
 
@@ -43,7 +53,7 @@ def angles(h, m, s):
     """Degrees clockwise from twelve, for each hand."""
     hour = ${hour}
     minute = ${minute}
-    return hour, minute, s * 6
+    return hour, minute, ${second} * 6
 
 
 def point(angle, length):
@@ -71,41 +81,54 @@ if __name__ == "__main__":
     face.mainloop()
 `;
 
+const CREEPING = ["h % 12 * 30 + m / 2", "m * 6 + s / 10"] as const;
 const team = await serveTeam({
   planner: PLAN,
-  tester: file("test_clock.py", `from clock import angles\n${TESTS.join("")}`),
+  tester: [file("test_clock.py", SUITE), file("test_clock.py", SUITE + TICK, "A test for whole seconds.")],
   coder: [
     file("clock.py", clock("h * 30", "m * 6"), "A clock face with three hands."),
-    file("clock.py", clock("h % 12 * 30", "m * 6"), "The afternoon wraps around."),
-    file("clock.py", clock("h % 12 * 30 + m / 2", "m * 6 + s / 10"), "The hands now creep between the marks."),
+    file("clock.py", clock(...CREEPING), "The hands now creep between the marks."),
+    bash("grep -n 's \\* 6' clock.py"),
+    file("clock.py", clock(...CREEPING, "int(s)"), "The second hand now **ticks**: `angles` drops the fraction."),
   ],
-  reviewer: "VERDICT: PASS\nThe angles and the window follow the plan.\n\nR1: met\nR2: met\nR3: met",
+  reviewer: APPROVAL,
 });
 const dataDir = mkdtempSync(join(tmpdir(), "threadsmith-"));
-const app = await openApp(readSettings({ ...team.env, THREADSMITH_DATA_DIR: dataDir }));
+const prices = ["planner", "coder", "tester", "reviewer"].map((model) => `${model}=2/8`).join();
+const settings = { THREADSMITH_DATA_DIR: dataDir, THREADSMITH_PRICES: prices, THREADSMITH_PLANTED_FAULTS: "6" };
+const app = await openApp(readSettings({ ...team.env, ...settings }));
 const browser = await launchChromium();
 try {
   const { origin, token } = await openDashboard(app, []);
-  const page = await browser.newPage({ viewport: { width: 1240, height: 1010 }, deviceScaleFactor: 1.5, locale: "en" });
+  const page = await browser.newPage({ viewport: { width: 1440, height: 960 }, deviceScaleFactor: 1.25, locale: "en" });
   page.setDefaultTimeout(180_000);
+  const press = (name: string) => page.getByRole("button", { name, exact: true }).click();
   const [more] = process.argv.slice(2);
-  const snap = (name: string) => more && page.screenshot({ path: join(more, `${name}.png`), fullPage: true });
 
   await page.goto(`${origin}/#token=${token}`);
-  await page.getByRole("button", { name: "New project" }).click();
+  await press("New project");
   await page.getByLabel("Request").fill("Make an analog clock in tkinter");
-  await snap("form");
-  await page.getByRole("button", { name: "Start", exact: true }).click();
-  await page.locator("main > header", { hasText: "PASS" }).waitFor();
+  await press("Start");
+  await page.locator("#heading", { hasText: "done" }).waitFor();
+  await page.getByLabel("Reply", { exact: true }).fill("Let the second hand tick, in whole seconds");
+  await press("Send");
+  await page.getByRole("button", { name: "Next: finish" }).waitFor();
   await page.reload({ waitUntil: "load" });
   await page.locator(".diff").waitFor();
   await page.locator(".picture img").evaluate((image: HTMLImageElement) => image.decode());
   await page.screenshot({ path: assetPath("docs/images/dashboard.png") });
 
-  await page.emulateMedia({ colorScheme: "dark" });
-  await snap("dark");
-  await page.setViewportSize({ width: 380, height: 800 });
-  await snap("narrow");
+  for (const [width, height] of more ? SIZES : []) {
+    await page.setViewportSize({ width, height });
+    for (const view of width > 1200 ? VIEWS.slice(1) : VIEWS) {
+      await page.getByRole("link", { name: view, exact: true }).click();
+      await page.getByRole("region", { name: view }).locator("h2").first().waitFor();
+      for (const colorScheme of ["light", "dark"] as const) {
+        await page.emulateMedia({ colorScheme });
+        await page.screenshot({ path: join(more ?? "", `${width}-${view}-${colorScheme}.png`) });
+      }
+    }
+  }
 } finally {
   await browser.close();
   await app.close();

@@ -1,52 +1,64 @@
-import { posix } from "node:path";
+import { COMMAND_NAMES, COMMANDS } from "../../src/chat/commands.ts";
 import type { Core } from "../../src/engine/core.ts";
 import { Refusal } from "../../src/errors.ts";
-import { modesOf } from "../../src/files/files.ts";
+import { modesOf, type NamedFile } from "../../src/files/files.ts";
 import { diffFiles } from "../../src/project/diff.ts";
 import type { Head } from "../../src/project/head.ts";
 import { deliveredFiles, overlay } from "../../src/project/tree.ts";
 import { maskKnown } from "../../src/secrets/mask.ts";
 import { zip } from "../../src/transfer/zip.ts";
-import { act, type Controls, type PageOrder, startFromPage } from "./controls.ts";
+import { act, type Controls, say, startFromPage } from "./controls.ts";
+import { conversationView } from "./conversation.ts";
 import { diffView } from "./diffs.ts";
+import { fileResponse } from "./downloads.ts";
 import { changes } from "./events.ts";
 import { OPERATOR } from "./platform.ts";
-import { overview, pictureType, projectView } from "./projects.ts";
-import { HttpRefusal, type Route } from "./server.ts";
+import { Posts } from "./posts.ts";
+import { overview, projectView } from "./projects.ts";
+import { proofView } from "./proof.ts";
+import { type Asked, HttpRefusal, type Route } from "./server.ts";
+import { turnsView } from "./turns.ts";
 import type { Offer } from "./views.ts";
 
 /** The routes that need the token. */
 export function apiRoutes(controls: Controls): Route[] {
-  const { core, recipes } = controls;
-  const json = (value: unknown) =>
-    new Response(
-      JSON.stringify(value, (_, part) => (typeof part === "string" ? maskKnown(part, core.secrets) : part)),
-      { headers: { "content-type": "application/json" } },
+  const { core, web } = controls;
+  /** Whatever `answer` gives that is no Response is sent as JSON. */
+  const route = (pattern: string, answer: (asked: Asked, ...groups: string[]) => unknown): Route => [
+    new RegExp(`^${pattern.replace(" ", " /api/")}$`),
+    async (...asked) => {
+      const value = await answer(...asked);
+      if (value instanceof Response) return value;
+      const masked = (_: string, part: unknown) => (typeof part === "string" ? maskKnown(part, core.secrets) : part);
+      return new Response(JSON.stringify(value ?? {}, masked), { headers: { "content-type": "application/json" } });
+    },
+  ];
+  const ofProject = (pattern: string, answer: (head: Head, part: string, asked: Asked) => unknown) =>
+    route(pattern.replace(" ", " projects/(\\w+)"), async (asked, id, part = "") =>
+      answer((await core.projects.head(id)) ?? missing("project"), part, asked),
     );
-  const ofProject =
-    (answer: (head: Head, part: string) => Promise<Response>): Route[1] =>
-    async (_, id, part = "") =>
-      answer((await core.projects.head(id)) ?? missing("project"), part);
-
-  async function offer(): Promise<Offer> {
-    const all = [...(await recipes()).values()];
-    return { recipes: all.map(({ name, description }) => ({ name, description })), obstacle: controls.obstacle };
-  }
 
   return [
-    [/^GET \/api\/events$/, async () => changes(core.bus)],
-    [/^GET \/api\/recipes$/, async () => json(await offer())],
-    [/^GET \/api\/projects$/, async ({ url }) => json(await overview(core, url.searchParams.get("search") ?? ""))],
-    [/^POST \/api\/projects$/, async ({ form }) => json(await startFromPage(controls, await orderOf(await form())))],
-    [/^GET \/api\/projects\/(\w+)$/, ofProject(async (head) => json(await projectView(core, head)))],
-    [/^GET \/api\/projects\/(\w+)\/diffs\/(\d+)$/, ofProject((head, number) => diff(core, head, number).then(json))],
-    [/^GET \/api\/projects\/(\w+)\/zips\/(\d+)$/, ofProject((head, number) => zipOf(core, head, number))],
-    [/^GET \/api\/projects\/(\w+)\/outputs\/(\w+)$/, ofProject((head, hash) => output(core, head, hash))],
-    [
-      /^POST \/api\/projects\/(\w+)\/preview$/,
-      ofProject((head) => core.previews.open(head, OPERATOR.id, true).then(json)),
-    ],
-    [/^POST \/api\/projects\/(\w+)\/(\w+)$/, ofProject((head, name) => act(controls, head, name).then(() => json({})))],
+    route("GET events", () => changes(core.bus, web.strays)),
+    route("GET recipes", () => offer(controls)),
+    route("GET projects", ({ url }) => overview(core, url.searchParams.get("search") ?? "")),
+    route("POST projects", async (asked) =>
+      startFromPage(controls, await fieldsOf(asked, { request: "", recipe: "program", mode: "auto" })),
+    ),
+    ofProject("GET ", (head) => projectView(core, head)),
+    ofProject("GET /diffs/(\\d+)", (head, number, asked) => diff(core, head, Number(number), fromOf(asked))),
+    ofProject("GET /zips/(\\d+)", (head, number) => zipOf(core, head, Number(number))),
+    ofProject("GET /outputs/(\\w+)", (head, hash) => output(core, head, hash)),
+    ofProject("GET /proof", proofView),
+    ofProject("GET /tests/(\\w+)", (head, hash) => testSource(core, head, hash)),
+    ofProject("GET /turns", (head) => turnsView(core, head)),
+    ofProject("GET /posts", (head, _, asked) => conversationView(core, head, fromOf(asked) ?? 0)),
+    ofProject("GET /posts/([\\w-]{1,60}/files/\\d+)", (head, part) => postedFile(core, head, part)),
+    ofProject("POST /posts", async (head, _, asked) =>
+      say(controls, head, await fieldsOf(asked, { text: "", button: "" })),
+    ),
+    ofProject("POST /preview", (head) => core.previews.open(head, OPERATOR.id, true)),
+    ofProject("POST /(\\w+)", (head, name) => act(controls, head, name)),
   ];
 }
 
@@ -54,49 +66,73 @@ function missing(what: string): never {
   throw new HttpRefusal(404, `There is no such ${what}.`);
 }
 
-async function orderOf(form: FormData): Promise<PageOrder> {
-  const [request = "", recipe = "program"] = ["request", "recipe"].map((name) => form.get(name) ?? undefined);
-  if (typeof request !== "string" || typeof recipe !== "string") {
-    throw new Refusal("The request and the recipe must be text. Send files under the name files.");
-  }
+async function offer({ recipes, obstacle }: Controls): Promise<Offer> {
+  return {
+    recipes: [...(await recipes()).values()].map(({ name, description, needsTable }) => ({
+      name,
+      description,
+      needsTable,
+    })),
+    commands: COMMAND_NAMES.map((name) => ({ name, usage: COMMANDS[name].usage, summary: COMMANDS[name].summary })),
+    obstacle,
+  };
+}
+
+function fromOf({ url }: Asked): number | undefined {
+  const typed = url.searchParams.get("from");
+  if (typed !== null && !/^\d{1,9}$/.test(typed)) throw new Refusal("The parameter from must be a whole number.");
+  return typed === null ? undefined : Number(typed);
+}
+
+/** A form's text fields, each with its default, and its files. */
+async function fieldsOf<Fields extends Record<string, string>>(
+  asked: Asked,
+  defaults: Fields,
+): Promise<Fields & { files: NamedFile[] }> {
+  const form = await asked.form();
+  const texts = Object.entries(defaults).map(([name, usual]) => {
+    const value = form.get(name) ?? usual;
+    if (typeof value !== "string") throw new Refusal(`The ${name} must be text. Send files under the name files.`);
+    return [name, value.replaceAll("\r\n", "\n")];
+  });
   // A file input that was left empty sends one nameless file.
   const sent = form.getAll("files").flatMap((file) => (typeof file !== "string" && file.name ? [file] : []));
   const files = sent.map(async (file) => ({ name: file.name, bytes: new Uint8Array(await file.arrayBuffer()) }));
-  return { request, recipe, files: await Promise.all(files) };
+  return { ...Object.fromEntries(texts), files: await Promise.all(files) };
 }
 
 async function versionOf({ projects }: Core, head: Head, number: number) {
   return (await projects.contents(head.id).version(head.history, number)) ?? missing("version");
 }
 
-async function diff(core: Core, head: Head, typed: string) {
-  const version = await versionOf(core, head, Number(typed));
-  const contents = core.projects.contents(head.id);
-  const before = await contents.version(head.history, version.number - 1);
-  return diffFiles(...(await contents.differing(before?.files ?? [], version.files))).map(diffView);
+/** Version 0 is nothing. */
+async function diff(core: Core, head: Head, to: number, from = to - 1) {
+  const after = (await versionOf(core, head, to)).files;
+  const before = from > 0 ? (await versionOf(core, head, from)).files : [];
+  return diffFiles(...(await core.projects.contents(head.id).differing(before, after))).map(diffView);
 }
 
-async function zipOf(core: Core, head: Head, typed: string): Promise<Response> {
-  const { number, inputs, files, tests } = await versionOf(core, head, Number(typed));
+async function zipOf(core: Core, head: Head, number: number): Promise<Response> {
+  const { inputs, files, tests } = await versionOf(core, head, number);
   const all = number === head.version?.number ? deliveredFiles(head) : overlay(inputs, files, tests);
-  return download(
-    `${head.name}_v${number}.zip`,
-    await zip(await core.projects.contents(head.id).read(all), modesOf(all)),
-  );
+  const packed = await zip(await core.projects.contents(head.id).read(all), modesOf(all));
+  return fileResponse(`${head.name}_v${number}.zip`, packed);
 }
 
 async function output({ projects }: Core, head: Head, hash: string): Promise<Response> {
   const contents = projects.contents(head.id);
   const outputs = (await contents.history(head.history)).versions.flatMap(({ evidence }) => evidence?.outputs ?? []);
   const { path } = outputs.find((file) => file.hash === hash) ?? missing("file");
-  const bytes = await contents.bytes(hash);
-  const type = pictureType(path);
-  return type ? new Response(bytes, { headers: { "content-type": type } }) : download(posix.basename(path), bytes);
+  return fileResponse(path, await contents.bytes(hash));
 }
 
-function download(name: string, bytes: Uint8Array): Response {
-  const disposition = `attachment; filename*=UTF-8''${encodeURIComponent(name).replaceAll("'", "%27")}`;
-  return new Response(bytes, {
-    headers: { "content-type": "application/octet-stream", "content-disposition": disposition },
-  });
+async function testSource({ projects }: Core, head: Head, hash: string): Promise<Response> {
+  const { path } = head.tests.files.find((file) => file.hash === hash) ?? missing("file");
+  return fileResponse(path, await projects.contents(head.id).bytes(hash));
+}
+
+async function postedFile(core: Core, { id }: Head, part: string): Promise<Response> {
+  const [key = "", index] = part.split("/files/");
+  const { name, hash } = (await new Posts(core, id).get(key))?.files[Number(index)] ?? missing("file");
+  return fileResponse(name, await core.projects.contents(id).bytes(hash ?? missing("file")));
 }

@@ -1,5 +1,6 @@
 import { readdir, readFile } from "node:fs/promises";
-import { extname } from "node:path";
+import { createRequire } from "node:module";
+import { basename, extname } from "node:path";
 import { assetPath } from "../../src/assets.ts";
 import type { Route } from "./server.ts";
 
@@ -11,14 +12,14 @@ const TYPES = new Map([
   [".svg", "image/svg+xml"],
 ]);
 
-/** A route for each of the page's own files. They hold no data, and so need no token. */
+/** A route for each of the page's own files, and for its Markdown parser. They hold no data, and so need no token. */
 export async function pageRoutes(): Promise<Route[]> {
-  return (await readdir(assetPath(FOLDER))).flatMap((name): Route[] => {
-    const type = TYPES.get(extname(name));
+  const own = (await readdir(assetPath(FOLDER))).map((name) => assetPath(FOLDER, name));
+  return [...own, createRequire(import.meta.url).resolve("marked")].flatMap((file): Route[] => {
+    const [name, type] = [basename(file), TYPES.get(extname(file))];
     if (!type) return [];
     const path = name === "index.html" ? "" : name.replaceAll(".", "\\.");
-    const read = async () =>
-      new Response(await readFile(assetPath(FOLDER, name)), { headers: { "content-type": type } });
+    const read = async () => new Response(await readFile(file), { headers: { "content-type": type } });
     return [[new RegExp(`^GET /${path}$`), read]];
   });
 }

@@ -1,40 +1,41 @@
-import { posix } from "node:path";
 import type { Core } from "../../src/engine/core.ts";
 import { keys } from "../../src/engine/store/keys.ts";
-import { type Head, runningStep } from "../../src/project/head.ts";
+import { currentEvidence, type Head, runningStep } from "../../src/project/head.ts";
 import type { PastVersion } from "../../src/project/history.ts";
+import { testTally } from "../../src/project/messages/evidence.ts";
 import { Persona, StoredThread } from "../../src/project/schema.ts";
 import { hasPage } from "../../src/project/standing.ts";
 import { STEPS } from "../../src/project/step.ts";
-import type { Call } from "../../src/project/trace.ts";
+import { type TracedTurn, traceOf } from "../../src/project/trace.ts";
+import { bestTrial } from "../../src/project/verdict.ts";
+import { paragraphs } from "../../src/text/markdown.ts";
+import { pictureType } from "./downloads.ts";
 import type { Overview, PageAction, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
 
 const LISTED_PROJECTS = 100;
 
-/** The only files that a browser may display. SVG is not among them, since it can hold a script. */
-const PICTURE_TYPES = new Map([
-  [".png", "image/png"],
-  [".jpg", "image/jpeg"],
-  [".jpeg", "image/jpeg"],
-  [".gif", "image/gif"],
-  [".webp", "image/webp"],
-]);
-
-export function pictureType(path: string): string | undefined {
-  return PICTURE_TYPES.get(posix.extname(path).toLowerCase());
-}
-
-/** The newest projects whose names hold `search`, and any older ones that are at work. */
+/** The newest projects whose names hold each word of `search`, and any older ones that are at work. */
 export async function overview({ projects }: Core, search: string): Promise<Overview> {
   const platforms = StoredThread.shape.platform.options;
   const busy = (await Promise.all(platforms.map((platform) => projects.records.list(keys.busy(platform))))).flat();
-  const found = (await projects.all()).filter(({ name }) => name.toLowerCase().includes(search.trim().toLowerCase()));
+  const words = wordsOf(search);
+  const found = (await projects.all()).filter(({ name }) =>
+    words.every((word) => wordsOf(name).join("").includes(word)),
+  );
   const listed = found.filter(({ id }, index) => index < LISTED_PROJECTS || busy.includes(id));
   return { projects: (await projects.heads(listed)).map(rowOf), more: found.length - listed.length };
 }
 
-export async function projectView({ projects, ledger }: Core, head: Head): Promise<ProjectView> {
+function wordsOf(text: string): string[] {
+  return text
+    .normalize()
+    .toLowerCase()
+    .split(/[\s_-]+/);
+}
+
+export async function projectView({ projects, ledger, prices }: Core, head: Head): Promise<ProjectView> {
   const [history, calls] = await Promise.all([projects.contents(head.id).history(head.history), ledger.calls(head.id)]);
+  const turns = traceOf(calls, history, prices);
   const plans = history.plans.map(({ at, revision, text }) => ({ kind: "plan" as const, at, revision, text }));
   return {
     ...rowOf(head),
@@ -44,21 +45,27 @@ export async function projectView({ projects, ledger }: Core, head: Head): Promi
     status: statusOf(head),
     actions: actionsOf(head),
     hasPage: hasPage(head),
-    spending: Persona.options.map((persona) => spendingOf(persona, calls)),
+    spending: Persona.options.map((persona) => spendingOf(persona, turns)),
+    unpriced: [...new Set(turns.filter(({ cost }) => cost === undefined).map(({ model }) => model))],
     timeline: [...plans, ...history.versions.map(versionView)].sort((a, b) => a.at - b.at).reverse(),
   };
 }
 
-/** Any run can be stopped. Only a project of the page, which has no thread, is also steered from here. */
+/** Any run can be stopped. Only a project of the page is also steered from here. */
 export function actionsOf(head: Head): PageAction[] {
   if (runningStep(head)) return ["stop"];
   if (head.thread.platform !== "web" || head.phase === "done") return [];
   return head.turn?.state === "asking" ? ["allow", "deny"] : ["auto"];
 }
 
-function rowOf({ id, name, thread, phase, verdict, version, turn, updatedAt }: Head): ProjectRow {
-  const { platform } = thread;
-  return { id, name, platform, phase, verdict: verdict?.is, version: version?.number, state: turn?.state, updatedAt };
+function rowOf(head: Head): ProjectRow {
+  const { id, name, thread, phase, verdict, version, turn, updatedAt } = head;
+  const standing = { phase, verdict: verdict?.is, version: version?.number, state: turn?.state };
+  return { id, name, platform: thread.platform, ...standing, isBest: isBest(head) || undefined, updatedAt };
+}
+
+function isBest({ verdict, version, trials }: Head): boolean {
+  return verdict?.is === "BLOCKED" && version !== undefined && bestTrial(trials)?.fingerprint === version.fingerprint;
 }
 
 function statusOf(head: Head): string | undefined {
@@ -69,16 +76,24 @@ function statusOf(head: Head): string | undefined {
     return `The program needs ${turn.packages.join(", ")}. Models sometimes invent names, so install only what you recognise.`;
   }
   if (turn?.state === "stopped") return "Stopped. Nothing from the last step was kept.";
-  if (turn?.state === "failed") return turn.reason;
-  return verdict?.is === "BLOCKED" ? verdict.reason : undefined;
+  if (verdict?.is !== "BLOCKED") return turn?.state === "failed" ? turn.reason : undefined;
+  const lead = isBest(head) ? "The best so far is" : "It stands at";
+  return paragraphs(
+    turn?.state === "failed" ? turn.reason : verdict.reason,
+    head.version
+      ? `${lead} version ${head.version.number}: ${testTally(currentEvidence(head))}.`
+      : "There is no version yet.",
+  );
 }
 
-function spendingOf(persona: Persona, calls: Call[]): Spending {
+function spendingOf(persona: Persona, calls: TracedTurn[]): Spending {
   const own = calls.filter((call) => call.persona === persona);
+  const costs = own.flatMap(({ cost }) => cost ?? []);
   return {
     persona,
     prompt: own.reduce((sum, call) => sum + call.promptTokens, 0),
     completion: own.reduce((sum, call) => sum + call.completionTokens, 0),
+    cost: costs.length > 0 ? costs.reduce((sum, cost) => sum + cost) : undefined,
   };
 }
 

@@ -8,7 +8,7 @@ import { messageOf, Refusal, SetupError } from "../../src/errors.ts";
 import { formatBytes, LIMITS } from "../../src/files/limits.ts";
 import type { Log } from "../../src/log.ts";
 
-interface Asked {
+export interface Asked {
   url: URL;
   form(): Promise<FormData>;
 }
@@ -43,6 +43,8 @@ const HEADERS = {
   "content-security-policy": [
     "default-src 'none'",
     ...["script", "style", "img", "connect"].map((kind) => `${kind}-src 'self'`),
+    // Each preview is an origin of its own under localhost.
+    "frame-src http://*.localhost:*",
     ...["base-uri", "form-action", "frame-ancestors", "trusted-types"].map((kind) => `${kind} 'none'`),
     "require-trusted-types-for 'script'",
   ].join("; "),
@@ -108,7 +110,7 @@ async function readForm(request: IncomingMessage): Promise<FormData> {
     );
   }
   return new Response(request, { headers: { "content-type": type } }).formData().catch(() => {
-    throw new Refusal("That is not a form. Send multipart/form-data with the fields request, recipe and files.");
+    throw new Refusal("That is not a form. Send multipart/form-data, with the fields in docs/dashboard.md.");
   });
 }
 

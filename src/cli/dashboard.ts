@@ -3,7 +3,7 @@ import { apiRoutes } from "../../adapters/web/api.ts";
 import { pageRoutes } from "../../adapters/web/assets.ts";
 import { health } from "../../adapters/web/health.ts";
 import { createMetrics } from "../../adapters/web/metrics.ts";
-import { OPERATOR, PAGE, web } from "../../adapters/web/platform.ts";
+import { OPERATOR, PAGE, WebPlatform } from "../../adapters/web/platform.ts";
 import { listen } from "../../adapters/web/server.ts";
 import type { Platform } from "../chat/platform.ts";
 import { keys } from "../engine/store/keys.ts";
@@ -36,7 +36,9 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
 
   const { work } = app;
   const obstacle = hasModel(settings) ? undefined : NO_MODEL;
-  const { dispatcher, entry } = app.serve(web);
+  const web = new WebPlatform(core);
+  const { dispatcher, entry, start } = app.serve(web);
+  await start({ recover: false });
   const { origin, close } = await listen({
     port: settings.THREADSMITH_DASHBOARD_PORT ?? 0,
     token,
@@ -45,7 +47,7 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
       [/^GET \/metrics$/, metrics.report],
       ...(await pageRoutes()),
     ],
-    guarded: apiRoutes({ core, recipes: app.tools.recipes, entry: entry(OPERATOR, PAGE), obstacle, work }),
+    guarded: apiRoutes({ core, web, recipes: app.tools.recipes, entry: entry(OPERATOR, PAGE), obstacle, work }),
     log: core.log,
   });
   app.onClose(close);

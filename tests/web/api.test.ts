@@ -20,9 +20,11 @@ describe("access", () => {
       "recipes",
       "projects",
       project,
-      ...["diffs", "zips", "outputs"].map((part) => `${project}/${part}/1`),
+      ...["diffs", "zips", "outputs", "tests", "posts/1/files"].map((part) => `${project}/${part}/1`),
+      ...["posts", "proof", "turns"].map((part) => `${project}/${part}`),
     ];
-    for (const [method, paths] of Object.entries({ GET: reads, POST: ["projects", `${project}/stop`] })) {
+    const writes = ["stop", "posts", "preview"].map((part) => `${project}/${part}`);
+    for (const [method, paths] of Object.entries({ GET: reads, POST: ["projects", ...writes] })) {
       for (const path of paths) {
         const bare = await fetch(`${origin}/api/${path}`, { method });
         const wrong = await fetch(`${origin}/api/${path}?token=x`, { method, headers: { authorization: "Bearer x" } });
@@ -89,6 +91,7 @@ describe("projects", () => {
     const { order, api, get } = await startDashboard();
     const refusals: [Promise<Response>, number, RegExp][] = [
       [order("  "), 400, /Say what to build/],
+      [order("Add", {}, "program", "fast"), 400, /auto or steps/],
       [order("Add", {}, "poem"), 400, /no recipe `poem`/],
       [order("Add", { "a.zip": zipSync({ "../up.py": toBytes("x") }) }), 400, /climbs out/],
       [order("Add", { "big.csv": new Uint8Array(LIMITS.fileBytes + 1) }), 400, /big\.csv is over the limit/],
@@ -139,6 +142,48 @@ describe("projects", () => {
       ["image/png", false],
     ]);
     expect(served[2].headers.get("x-content-type-options")).toBe("nosniff");
+  });
+});
+
+describe("threads", () => {
+  test("a bad message is refused with its cause, and is not kept", async () => {
+    const { start, sees, say, post, api } = await startDashboard();
+    const { id } = await start("Add two numbers", {}, "program", "steps");
+    const before = await sees(id, /approve it/);
+    const refusals: [Promise<Response>, number, RegExp][] = [
+      [say(id, " "), 400, /Write a reply/],
+      [say(id, "a".repeat(LIMITS.messageChars + 1)), 400, /a message may have 32,000/],
+      [post(`projects/${id}/posts`, { text: "Hi", button: "b" }), 400, /button by itself/],
+      [api(`projects/${id}/posts?from=-1`), 400, /whole number/],
+      [api(`projects/${id}/posts/${before[0].key}/files/9`), 404, /no such file/],
+      [api(`projects/${id}/tests/0a`), 404, /no such file/],
+    ];
+    for (const [asked, status, cause] of refusals) {
+      expect(await answerOf(await asked)).toEqual([status, expect.stringMatching(cause)]);
+    }
+    expect(await sees(id, /./)).toEqual(before);
+  });
+
+  test("a secret is masked and a left-out file only named, and the thread is erased with its project", async () => {
+    const { start, sees, say, post, app, get } = await startDashboard();
+    const { store } = app.core.projects.records;
+    const { id } = await start("Add two numbers", {}, "program", "steps");
+    await sees(id, /approve it/);
+    const used = await app.core.projects.room.used(id);
+    await say(id, `!aside ${"note ".repeat(2_000)}`);
+    expect(await app.core.projects.room.used(id)).toBeGreaterThan(used + 10_000);
+
+    await say(id, "My password is hunter2hunter2hunter2", { ".env": "KEY=zebra" });
+    const posts = await sees(id, /The plan stays/);
+    expect(posts.findLast(({ from }) => from === "operator")).toMatchObject({ text: "My password is [masked]" });
+    expect(posts.flatMap(({ files }) => files)).toContainEqual({ name: ".env", size: "1 KiB", isPicture: false });
+    expect(JSON.stringify(await store.list(`p:${id}:`))).not.toMatch(new RegExp(`hunter2|${btoa("KEY=zebra")}`));
+    expect((await get(`projects/${id}/posts?from=${posts.length - 1}`)).posts).toEqual(posts.slice(-1));
+
+    await say(id, "/delete");
+    const [erase] = (await sees(id, /This conversation goes too/)).at(-1).buttons;
+    await post(`projects/${id}/posts`, { button: erase.id });
+    await expect.poll(() => store.list(`p:${id}:`)).toEqual([]);
   });
 });
 

@@ -1,30 +1,14 @@
 import { spawnSync } from "node:child_process";
-import type { Browser } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { assetPath } from "../../src/assets.ts";
+import { openUnattended } from "../../src/cli/unattended.ts";
+import { joinUploads } from "../../src/transfer/intake.ts";
 import { SANDBOXED } from "../support/session.ts";
-import { APPROVAL, gate, PLAN, script } from "../support/team.ts";
-import { launchChromium } from "./browser.ts";
+import { APPROVAL, adder, bash, file, gate, PLAN, script, TESTS } from "../support/team.ts";
 import { startDashboard } from "./support.ts";
+import { checkAccess, PHONE, visit } from "./visit.ts";
 
 const MARKUP = "<img src=x><b>bold</b>";
-
-let browser: Browser;
-beforeAll(async () => {
-  browser = await launchChromium();
-});
-afterAll(() => browser.close());
-
-async function open(address: string, width = 1200) {
-  const page = await browser.newPage({ viewport: { width, height: 800 } });
-  onTestFinished(() => page.close());
-  page.setDefaultTimeout(90_000);
-  const errors: string[] = [];
-  page.on("pageerror", (error) => errors.push(error.message));
-  page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-  await page.goto(address);
-  return { page, errors, press: (name: string) => page.getByRole("button", { name, exact: true }).click() };
-}
 
 test("a project started on the page goes live from failing tests to PASS, and its text stays text", async () => {
   const { address, team } = await startDashboard(
@@ -35,59 +19,122 @@ test("a project started on the page goes live from failing tests to PASS, and it
     },
     SANDBOXED,
   );
-  const { page, errors, press } = await open(address);
+  const { page, errors, press, sees } = await visit(address);
   await press("New project");
   await page.getByLabel("Request").fill(`Add numbers ${MARKUP}`);
   await page
-    .getByLabel("Files")
+    .locator("[name=files]")
     .setInputFiles({ name: "notes.txt", mimeType: "text/plain", buffer: Buffer.from("Hi") });
   await press("Start");
-  await page.locator("main > header", { hasText: "PASS" }).waitFor();
+  await sees("is done");
+  await page.locator("#heading", { hasText: "PASS" }).waitFor();
 
   expect(team.asked("planner")[0].user).toContain("notes.txt");
-  expect(await page.locator(".timeline h3").allTextContents()).toEqual(["Version 2", "Version 1", "Plan 1"]);
-  expect(await page.locator(".column .amount").allTextContents()).toEqual(["0", "2"]);
+  expect(await page.locator(".pane article h2").allTextContents()).toEqual(["Version 2", "Version 1", "Plan 1"]);
+  expect(await page.locator("figure", { hasText: "Passing" }).locator(".amount").allTextContents()).toEqual([
+    "0 of 2",
+    "2 of 2",
+  ]);
   expect(await page.locator(".fails").first().textContent()).toContain("test_script.py::");
-  expect(await page.locator("blockquote").textContent()).toBe(`Add numbers ${MARKUP}`);
+  expect(await page.locator("#log .operator .markdown").textContent()).toBe(`Add numbers ${MARKUP}`);
   await page.locator(".added", { hasText: MARKUP }).waitFor();
   expect(await page.locator("main img, main b, nav img, nav b").count()).toBe(0);
+  expect(await page.locator("#heading").textContent()).not.toContain("cost");
   expect(page.url()).not.toContain("token");
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download").first().click()]);
+  const zip = page.locator(".pane").getByText("Download").first();
+  const [download] = await Promise.all([page.waitForEvent("download"), zip.click()]);
   expect(download.suggestedFilename()).toMatch(/_v2\.zip$/);
+  await checkAccess(page);
   expect(errors).toEqual([]);
 });
 
-test("on a narrow screen a run is stopped with one click, and a failure shows its reason", async () => {
-  const { address, start, team } = await startDashboard({
-    planner: [
-      { text: PLAN, hold: gate().hold },
-      { status: 401, error: "Bad key" },
-    ],
-  });
-  const { page, errors, press } = await open(address, 360);
-  await page.getByText("No project yet").waitFor();
-  await start(`Add ${"numbers".repeat(40)}`);
+test("on a phone it shows the proof, test sources, a transcript, any two versions' diff and the cost", async () => {
+  const usage = { prompt: 1_000, completion: 100 };
+  const withDouble = `${adder()}\n\ndef double(a):\n    return a * 2\n\n\ndef untested(a):\n    return a + 7\n`;
+  const noted = `${TESTS}\n\ndef test_n1_double():\n    from script import double\n    assert double(4) == 8\n`;
+  const { address, start, sees, say } = await startDashboard(
+    {
+      planner: { text: PLAN, usage },
+      coder: [script("a - b"), script(), bash("echo looked-at-$((6 * 7))"), file("script.py", withDouble)],
+      tester: [file("test_script.py", TESTS), file("test_script.py", noted)],
+    },
+    { ...SANDBOXED, THREADSMITH_PLANTED_FAULTS: "6", THREADSMITH_PRICES: "planner=10/50" },
+  );
+  const { id } = await start("Add two numbers");
+  await sees(id, /is \*\*done/);
+  await say(id, "Add double too");
+  await sees(id, /VERDICT: PASS/);
+
+  const { page, errors, view, press } = await visit(address, PHONE);
+  const card = (name) => page.locator(".card", { has: page.getByRole("heading", { name }) });
+  await page.locator("#projects a").click();
+  await page.locator("#heading").getByText("cost at least 0.0150").waitFor();
+
+  await view("Proof");
+  expect(await card("Shown changes").textContent()).toMatch(/shown Note 1: Add double too.*test_n1_double$/);
+  expect(await card("Planted faults").textContent()).toMatch(
+    /caught [1-9] of \d.*survived script\.py:10- return a \+ 7/s,
+  );
+  expect(await card("Control run").locator(".badge").textContent()).toBe("made");
+  await card("Test sources").getByText("test_script.py").click();
+  expect(await card("Test sources").locator("pre").textContent()).toBe(noted.trimEnd());
+  await checkAccess(page);
+
+  await view("Turns");
+  expect(await card("The Coder's latest turn").textContent()).toMatch(/Call: bashcommand: echo.*Result.*looked-at-42/s);
+  expect(await card("Calls to models").locator("tr").last().textContent()).toMatch(/^Planner1,0001000\.0150/);
+  await checkAccess(page);
+
+  await view("Versions");
+  await page.getByLabel("From version").selectOption("3");
+  await page.getByLabel("To version").selectOption("1");
+  await press("Compare");
+  expect(await card("Any two versions").locator(".added").textContent()).toBe("2    return a - b");
+  expect(await card("Any two versions").locator(".removed").last().textContent()).toBe("    return a + 7");
+  await checkAccess(page);
+  expect(errors).toEqual([]);
+});
+
+test("the live preview runs in a frame, and follows a new version", async () => {
+  const app = (step) =>
+    file("index.html", `<!doctype html><title>Count</title><button onclick="this.textContent = ${step}">Add</button>`);
+  const { address, start } = await startDashboard(
+    { planner: PLAN.replace("script.py", "index.html"), coder: [app(1), app(10)] },
+    { ...SANDBOXED, THREADSMITH_TESTER: "false" },
+  );
+  await start("Count clicks", {}, "program", "steps");
+  const { page, press, view, say, sees } = await visit(address);
+  await press("Next: write the code");
+  await view("Preview");
+  for (const [version, count] of [
+    [1, "1"],
+    [2, "10"],
+  ]) {
+    if (version === 2) await say("Count in tens");
+    const inside = page.frameLocator(`iframe[title="Version ${version}, running"]`).getByRole("button");
+    await inside.click();
+    expect(await inside.textContent()).toBe(count);
+  }
+  await (await sees("Version 2:")).getByAltText("page_v2.png").waitFor();
+  await checkAccess(page);
+  await page.setViewportSize({ width: PHONE, height: 640 });
+  await page.getByRole("link", { name: "Thread", exact: true }).waitFor();
+  await checkAccess(page);
+});
+
+test("a project of another platform can be read and stopped, and takes no reply", async () => {
+  const { address, app, team } = await startDashboard({ planner: { text: PLAN, hold: gate().hold } });
+  await app.work();
+  await (await openUnattended(app)).entry.start({ request: "Add two numbers", upload: joinUploads([]) });
   await expect.poll(() => team.asked("planner").length).toBe(1);
-  await page.locator("nav a", { hasText: "running" }).click();
+  const { page, press, field } = await visit(address);
   await press("Stop");
-  await page.getByText("Stopped.").waitFor();
-  await team.asked("planner")[0].closed;
-
-  await press("Try again");
-  await page.locator("main .notice.bad", { hasText: "OPENAI_API_KEY" }).waitFor();
-  expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
-  expect(errors).toEqual([]);
-});
-
-test("without the token the page shows no project, and says what to do", async () => {
-  const { origin, address, start } = await startDashboard();
-  await start("Add two numbers");
-  const { page } = await open(origin);
-  await page.getByText("Open the address that Threadsmith printed").waitFor();
-  expect(await page.locator("nav a").count()).toBe(0);
-  await page.goto(address);
-  await page.locator("nav a").waitFor();
+  await page.getByText("Replies and commands go in its own thread (terminal).").waitFor();
+  expect([await field.count(), await page.locator("#tabs a").allTextContents()]).toEqual([
+    0,
+    ["Versions", "Proof", "Turns"],
+  ]);
 });
 
 test("the page's script is strictly typed", () => {

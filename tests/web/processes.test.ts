@@ -12,7 +12,7 @@ import { clientOf, dashboardOf, WITH_TOKEN } from "./support.ts";
 test.each(PLATFORMS)("with no model set, it shows and stops what another process runs on %s", async (_, start) => {
   const { stage, team, dir, sees } = await startCommunity(start, { planner: { text: PLAN, hold: gate().hold } });
   const viewer = launch(["dashboard"], dir, WITH_TOKEN);
-  const { get, api, order, atRest } = await dashboardOf(viewer);
+  const { get, api, order, atRest, say } = await dashboardOf(viewer);
   await stage.command("newproject", { request: "Add two numbers" });
   await expect.poll(() => team.asked("planner").length).toBe(1);
 
@@ -22,6 +22,7 @@ test.each(PLATFORMS)("with no model set, it shows and stops what another process
   await team.asked("planner")[0].closed;
   await sees(stage.threads()[0], /Stopped/);
   expect(await atRest(id)).toMatchObject({ state: "stopped", actions: [] });
+  expect(await (await say(id, "Go on")).text()).toMatch(/thread is elsewhere/);
   expect(await (await order("Add")).text()).toMatch(/No model is set/);
   expect(await viewer.kill("SIGTERM")).toBe(0);
 });
@@ -75,17 +76,23 @@ test.skipIf(process.platform !== "linux")("a terminal gets an address that lets 
   expect((await clientOf({ origin, token }).api("projects")).status).toBe(200);
 });
 
-test("a project of the page goes on after a kill, and a port that is taken is named", async () => {
+test("a project of the page and its thread go on after a kill, and a port that is taken is named", async () => {
   const team = await startTeam({ planner: [{ text: PLAN, hold: gate().hold }, PLAN] });
   const [dir, env] = [scratch(), { ...team.env, ...WITH_TOKEN, THREADSMITH_SANDBOX: "off" }];
   const first = launch(["dashboard"], dir, env);
-  const { start, origin } = await dashboardOf(first);
+  const { start, origin, say } = await dashboardOf(first);
   const { id } = await start("Add two numbers");
   const clash = await threadsmith(["dashboard"], dir, { THREADSMITH_DASHBOARD_PORT: new URL(origin).port });
   expect(clash).toMatchObject({ status: 2, stderr: expect.stringMatching(/cannot listen on port/) });
 
   await expect.poll(() => team.asked("planner").length).toBe(1);
+  await say(id, "!aside Before the kill");
   await first.kill();
   const second = await dashboardOf(launch(["dashboard"], dir, env));
   expect(await second.atRest(id)).toMatchObject({ phase: "done" });
+  const posts = await second.sees(id, /is \*\*done/);
+  expect(posts.map(({ from }) => from)).toEqual(["operator", "planner", "bot", "bot"]);
+  const viewer = await dashboardOf(launch(["dashboard"], dir, WITH_TOKEN));
+  expect(await viewer.sees(id, /./)).toEqual(posts);
+  expect(await (await viewer.say(id, "Go on")).text()).toMatch(/No model is set/);
 });

@@ -1,5 +1,5 @@
 import { expect, onTestFinished } from "vitest";
-import type { ProjectView, Started } from "../../adapters/web/views.ts";
+import type { PostView, ProjectView, Started } from "../../adapters/web/views.ts";
 import { openApp } from "../../src/cli/app.ts";
 import { openDashboard } from "../../src/cli/dashboard.ts";
 import { readSettings } from "../../src/settings.ts";
@@ -11,12 +11,14 @@ export function clientOf({ origin, token }: { origin: string; token: string }) {
   const api = (path: string, options?: RequestInit) =>
     fetch(`${origin}/api/${path}`, { ...options, headers: { authorization: `Bearer ${token}` } });
   const get = async (path: string) => (await api(path)).json();
-  function order(request: string, files: Record<string, string | Uint8Array> = {}, recipe = "program") {
+  function order(request: string, files: Record<string, string | Uint8Array> = {}, recipe = "program", mode?: string) {
+    return post("projects", { request, recipe, ...(mode && { mode }) }, files);
+  }
+  function post(path: string, fields: Record<string, string>, files: Record<string, string | Uint8Array> = {}) {
     const body = new FormData();
-    body.set("request", request);
-    body.set("recipe", recipe);
+    for (const [name, value] of Object.entries(fields)) body.set(name, value);
     for (const [name, content] of Object.entries(files)) body.append("files", new Blob([content]), name);
-    return api("projects", { method: "POST", body });
+    return api(path, { method: "POST", body });
   }
   return {
     origin,
@@ -25,6 +27,14 @@ export function clientOf({ origin, token }: { origin: string; token: string }) {
     api,
     get,
     order,
+    post,
+    say: (id: string, text: string, files = {}) => post(`projects/${id}/posts`, { text }, files),
+    /** The thread's posts, once the last of them fits. */
+    async sees(id: string, pattern: RegExp): Promise<PostView[]> {
+      const posts = async () => (await get(`projects/${id}/posts`)).posts;
+      await expect.poll(async () => (await posts()).at(-1)?.text ?? "", { interval: 100 }).toMatch(pattern);
+      return posts();
+    },
     start: async (...args: Parameters<typeof order>): Promise<Started> => (await order(...args)).json(),
     async atRest(id: string): Promise<ProjectView> {
       await expect.poll(async () => (await get(`projects/${id}`)).state, { interval: 100 }).not.toBe("running");

@@ -1,28 +1,41 @@
-/** Takes the token out of the address bar, and keeps it for as long as the tab. */
-export function adoptToken() {
-  const given = new URLSearchParams(location.hash.slice(1)).get("token");
-  if (!given) return false;
-  sessionStorage.setItem("token", given);
-  history.replaceState(null, "", location.pathname);
-  return true;
-}
+import { token } from "./token.js";
 
-const token = () => sessionStorage.getItem("token") ?? "";
+export const SILENT = "Threadsmith does not answer. Check that it is still running.";
+
+/** The server's own explanation. `status` is 0 if it gave none. */
+export class Refused extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
 
 /** For what the browser fetches by itself. @param {string} path */
 export const addressOf = (path) => `/api/${path}?token=${encodeURIComponent(token())}`;
 
 /**
- * Rejects with the server's own explanation.
+ * @param {string} path
+ * @param {RequestInit} [options]
+ */
+export async function request(path, options) {
+  const headers = { authorization: `Bearer ${token()}` };
+  const response = await fetch(`/api/${path}`, { ...options, headers }).catch(() => {
+    throw new Refused(0, SILENT);
+  });
+  if (!response.ok) throw new Refused(response.status, await response.text());
+  return response;
+}
+
+/**
  * @template Answer
  * @param {string} path
  * @param {RequestInit} [options]
  * @returns {Promise<Answer>}
  */
 export async function ask(path, options) {
-  const response = await fetch(`/api/${path}`, { ...options, headers: { authorization: `Bearer ${token()}` } }).catch(
-    () => Promise.reject(new Error("Threadsmith does not answer. Check that it is still running.")),
-  );
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
+  return (await request(path, options)).json();
 }

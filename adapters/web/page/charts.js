@@ -1,58 +1,52 @@
 import { h } from "./dom.js";
-import { figure } from "./labels.js";
+import { capital, dotted, figure, money } from "./labels.js";
 
 /** @import { Spending, VersionView } from "../views.ts" */
 
 const CHARTED_VERSIONS = 12;
 
 /**
- * @param {string} series
- * @param {number} amount
- * @param {number} most
- */
-function bar(series, amount, most) {
-  const element = h("i", { className: series, title: `${figure(amount)} ${series}`, hidden: amount === 0 });
-  element.style.flexBasis = `${(100 * amount) / (most || 1)}%`;
-  return element;
-}
-
-/**
+ * A bar for each row, so that no label has a neighbour to run into.
  * @param {string} title
  * @param {string[]} series
- * @param {HTMLElement} plot
+ * @param {{ label: string, amounts: number[], total: string }[]} rows
  */
-function chart(title, series, plot) {
-  const legend = h("footer", "legend", ...series.map((name) => h("span", "", h("i", name), name)));
+function chart(title, series, rows) {
+  const most = Math.max(1, ...rows.map(({ amounts }) => amounts.reduce((sum, amount) => sum + amount)));
+  const cells = rows.flatMap(({ label, amounts, total }) => {
+    const bars = amounts.map((amount, index) => {
+      const name = series[index];
+      const bar = h("i", { className: name, title: `${figure(amount)} ${name}`, hidden: amount === 0 });
+      bar.style.flexBasis = `${(100 * amount) / most}%`;
+      return bar;
+    });
+    return [h("span", "label", label), h("span", "track", ...bars), h("span", "amount", total)];
+  });
+  const legend = h("div", "legend", ...series.map((name) => h("span", "", h("i", name), name)));
+  const plot = rows.length > 0 ? h("div", "rows", ...cells) : h("p", "empty", "No test has run.");
   return h("figure", "card", h("figcaption", "", title), plot, legend);
 }
 
 /** @param {Spending[]} spending */
 export function tokensChart(spending) {
-  const most = Math.max(...spending.map(({ prompt, completion }) => prompt + completion));
-  const rows = spending.flatMap(({ persona, prompt, completion }) => [
-    h("span", "persona", persona),
-    h("span", "track", bar("prompt", prompt, most), bar("completion", completion, most)),
-    h("span", "amount", figure(prompt + completion)),
-  ]);
-  return chart("Tokens by persona", ["prompt", "completion"], h("div", "rows", ...rows));
+  const rows = spending.map(({ persona, prompt, completion, cost }) => ({
+    label: capital(persona),
+    amounts: [prompt, completion],
+    total: dotted(figure(prompt + completion), cost !== undefined && money(cost)),
+  }));
+  const isPriced = spending.some(({ cost }) => cost !== undefined);
+  return chart(`Tokens ${isPriced ? "and cost " : ""}by persona`, ["prompt", "completion"], rows);
 }
 
 /** @param {VersionView[]} versions Newest first. */
 export function testsChart(versions) {
-  const tallies = versions
+  const rows = versions
     .slice(0, CHARTED_VERSIONS)
     .reverse()
-    .map(({ number, tally }) => ({ number, passed: 0, failed: 0, ...tally }));
-  const most = Math.max(0, ...tallies.map(({ passed, failed }) => passed + failed));
-  const columns = tallies.map(({ number, passed, failed }) =>
-    h(
-      "div",
-      "column",
-      h("span", "amount", passed + failed > 0 ? String(passed) : "–"),
-      h("span", "track", bar("passed", passed, most), bar("failed", failed, most)),
-      h("span", "quiet", `v${number}`),
-    ),
-  );
-  const plot = most > 0 ? h("div", "columns", ...columns) : h("p", "empty", "No test has run.");
-  return chart("Passing tests by version", ["passed", "failed"], plot);
+    .map(({ number, tally: { passed, failed } = { passed: 0, failed: 0 } }) => ({
+      label: `v${number}`,
+      amounts: [passed, failed],
+      total: passed + failed > 0 ? `${figure(passed)} of ${figure(passed + failed)}` : "–",
+    }));
+  return chart("Passing tests by version", ["passed", "failed"], rows.some(({ total }) => total !== "–") ? rows : []);
 }

@@ -9,6 +9,21 @@ const STATE_TONES = { running: "busy", failed: "bad", stopped: "warn", asking: "
 /** @param {number} amount */
 export const figure = (amount) => amount.toLocaleString("en");
 
+/**
+ * @param {number} amount
+ * @param {string} noun
+ */
+export const count = (amount, noun) => `${figure(amount)} ${noun}${amount === 1 ? "" : "s"}`;
+
+/** Prices are set in no currency. @param {number} amount */
+export const money = (amount) => amount.toFixed(amount < 1 ? 4 : 2);
+
+/** @param {string} word */
+export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** @param {(string | false | undefined | 0)[]} parts */
+export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
 /** @param {number} at */
 export const time = (at) =>
   h(
@@ -27,6 +42,18 @@ export const tallyBadge = ({ passed, failed }) =>
 /** @param {ProjectRow} project */
 export const toneOf = ({ state, verdict = "" }) => (state ? STATE_TONES[state] : (TONES[verdict] ?? ""));
 
-/** The state of its turn, or at rest its verdict. @param {ProjectRow} project */
-export const standing = (project) =>
-  project.state ? h("span", `badge ${toneOf(project)}`, project.state) : verdictBadge(project.verdict);
+/**
+ * The state of its turn, or at rest its verdict. With no server, nobody knows whether it still runs.
+ * @param {ProjectRow} project
+ * @param {boolean} isOnline
+ */
+export function standing(project, isOnline) {
+  if (project.state === "running" && !isOnline) return h("span", "badge", "unknown");
+  return project.state ? h("span", `badge ${toneOf(project)}`, project.state) : verdictBadge(project.verdict);
+}
+
+/** Its phase and version. One that has come to a halt is in no phase. @param {ProjectRow} project */
+export function progressOf({ state, verdict, phase, version, isBest }) {
+  const isHalted = state ? state !== "running" : verdict === "BLOCKED";
+  return dotted(!isHalted && phase, version && `${isBest ? "best is " : ""}v${version}`);
+}

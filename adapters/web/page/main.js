@@ -1,55 +1,102 @@
-import { addressOf, adoptToken, ask } from "./api.js";
-import { byId, h, messageOf, toast, update } from "./dom.js";
-import { figure, standing } from "./labels.js";
+import { ask, Refused, SILENT } from "./api.js";
+import { showComposer } from "./composer.js";
+import { byId, h, messageOf, redraw } from "./dom.js";
+import { search, showList } from "./list.js";
+import { follow, unfollow } from "./live.js";
+import { markdown } from "./markdown.js";
 import { openOrder } from "./order.js";
-import { projectParts } from "./project.js";
+import { showProject, wide } from "./project.js";
+import { readThread, showThread } from "./thread.js";
+import { complain, dismiss } from "./toast.js";
+import { adoptToken, askOtherTabs, keepToken, shareToken, tellOtherTabs, token } from "./token.js";
 
-/** @import { Overview, ProjectRow } from "../views.ts" */
-/** @import { Part } from "./dom.js" */
+/** @import { ConversationView, Offer, Overview, ProjectView } from "../views.ts" */
+/** @typedef {{ project: ProjectView, thread: ConversationView } | { vacancy: string }} Chosen */
 
 const WELCOME = "Projects from Discord, Slack, the terminal and this page appear here as they are built.";
 
 const main = byId("project", HTMLElement);
-const search = byId("search", HTMLInputElement);
-const link = byId("link", HTMLElement);
+const signIn = byId("sign-in", HTMLFormElement);
+const tokenField = byId("token", HTMLInputElement);
 
-/** @param {string} text @returns {Part} */
-const note = (text) => [text, () => h("p", "empty", text)];
+/** The last that the server said. @type {{ offer: Offer, overview: Overview, chosen: Chosen, id?: string } | undefined} */
+let known;
+/** What is shown while the address names no project. It stays, whatever is started or searched for. */
+let firstSeen = "";
+let wantsFocus = false;
 
-/**
- * @param {ProjectRow} project
- * @param {boolean} isShown
- */
-function row(project, isShown) {
-  const { id, name, phase, version, platform } = project;
-  return h(
-    "a",
-    { href: `#${id}`, ariaCurrent: isShown ? "page" : null },
-    h("strong", "", name),
-    standing(project),
-    h("span", "quiet", [phase, version && `v${version}`, platform].filter(Boolean).join(" · ")),
-  );
+function address() {
+  const [id = "", view = ""] = location.hash.slice(1).split("/");
+  return { id, view };
 }
 
-/** Draws the list, and beside it the project that is chosen, or else the newest. */
-async function draw() {
-  /** @type {Overview} */
-  const { projects, more } = await ask(`projects?search=${encodeURIComponent(search.value)}`);
-  const chosen = location.hash.slice(1);
-  const shown = chosen || projects[0]?.id;
-  /** @type {Part[]} */
-  const rows = projects.map((project) => [[project, project.id === shown], () => row(project, project.id === shown)]);
-  if (more > 0) rows.push(note(`${figure(more)} older ones can be found by name.`));
-  if (rows.length === 0) rows.push(note(search.value ? "No project has that name." : "No project yet."));
-  update(byId("projects", HTMLElement), rows);
-  update(main, shown ? projectParts(await ask(`projects/${encodeURIComponent(shown)}`)) : [note(WELCOME)]);
-  document.body.className = chosen ? "chosen" : "";
+async function load() {
+  /** @type {[Offer, Overview]} */
+  const [offer, overview] = await Promise.all([
+    known?.offer ?? ask("recipes"),
+    ask(`projects?search=${encodeURIComponent(search.value)}`),
+  ]);
+  firstSeen ||= overview.projects[0]?.id ?? "";
+  const id = address().id || firstSeen;
+  const chosen = id ? await loadProject(encodeURIComponent(id)) : { vacancy: WELCOME };
+  if (!known) tellOtherTabs();
+  known = { offer, overview, chosen, id };
 }
 
-/** @param {unknown} error */
-function drawFailure(error) {
-  update(main, [note(messageOf(error))]);
-  document.body.className = "broken";
+/** @param {string} id @returns {Promise<Chosen>} */
+async function loadProject(id) {
+  try {
+    /** @type {[ProjectView, ConversationView]} */
+    const [project, thread] = await Promise.all([ask(`projects/${id}`), readThread(id)]);
+    return { project, thread };
+  } catch (error) {
+    if (!(error instanceof Refused) || [0, 401].includes(error.status)) throw error;
+    if (id === firstSeen && address().id) firstSeen = "";
+    return { vacancy: error.message };
+  }
+}
+
+/** @param {string} [fault] Why what is known may be out of date. */
+async function draw(fault) {
+  const isOnline = !fault;
+  redraw(byId("offline", HTMLElement), fault);
+  const link = isOnline
+    ? { className: "badge good", textContent: "live" }
+    : { className: "badge bad", textContent: "offline" };
+  Object.assign(byId("link", HTMLElement), link);
+  if (!known) return;
+  const { offer, overview, chosen, id } = known;
+  showOnly("project" in chosen ? "shown" : "vacant");
+  document.body.className = address().id ? "chosen" : "";
+  document.title = "project" in chosen ? `${chosen.project.name} · Threadsmith` : "Threadsmith";
+  showList(overview, id, isOnline);
+  if (wantsFocus) (address().id ? main : byId("projects", HTMLElement)).focus();
+  wantsFocus = false;
+  if ("vacancy" in chosen) {
+    const back = h("a", { href: "#", className: "back" }, "← All projects");
+    return redraw(byId("vacant", HTMLElement), h("h1", "", "Threadsmith"), markdown(chosen.vacancy), back);
+  }
+  showComposer(chosen.project.id, offer);
+  showThread(chosen.project, chosen.thread, isOnline);
+  await showProject(chosen.project, address().view, isOnline);
+}
+
+/** @param {"sign-in" | "vacant" | "shown"} wanted */
+function showOnly(wanted) {
+  for (const id of ["sign-in", "vacant", "shown"]) byId(id, HTMLElement).hidden = id !== wanted;
+  if (wanted !== "shown") byId("to-reply", HTMLElement).hidden = true;
+}
+
+function signOut() {
+  const isNews = signIn.hidden;
+  known = undefined;
+  unfollow();
+  showOnly("sign-in");
+  document.body.className = "signed-out";
+  redraw(byId("offline", HTMLElement));
+  redraw(byId("wrong-token", HTMLElement), token() && "That token is wrong or out of date.");
+  tokenField.focus();
+  if (isNews) askOtherTabs();
 }
 
 let drawing = Promise.resolve();
@@ -59,34 +106,46 @@ let isQueued = false;
 function refresh() {
   if (isQueued) return;
   isQueued = true;
-  drawing = drawing.then(() => {
+  drawing = drawing.then(async () => {
     isQueued = false;
-    return draw().catch(drawFailure);
+    try {
+      await load();
+      await draw();
+    } catch (error) {
+      if (error instanceof Refused && error.status === 401) signOut();
+      else await draw(messageOf(error));
+    }
   });
 }
 
-/** @type {EventSource | undefined} */
-let events;
-
-/** A hidden tab does not listen, since a browser opens only six connections to one server. */
-function follow() {
-  events?.close();
-  if (document.hidden) return;
-  events = new EventSource(addressOf("events"));
-  events.onopen = () => Object.assign(link, { className: "badge good", textContent: "live" });
-  events.onerror = () => {
-    Object.assign(link, { className: "badge bad", textContent: "offline" });
-    // The browser gives up only when it is refused, and drawing shows why.
-    if (events?.readyState === EventSource.CLOSED) refresh();
-  };
-  events.onmessage = refresh;
+function connect() {
+  if (!token()) return signOut();
+  refresh();
+  follow(refresh, () => draw(SILENT));
 }
 
 adoptToken();
-refresh();
-follow();
-document.onvisibilitychange = follow;
-window.onhashchange = () => (adoptToken() ? location.reload() : refresh());
+shareToken(() => known !== undefined, connect);
+connect();
+document.onvisibilitychange = connect;
+window.onhashchange = ({ oldURL }) => {
+  dismiss();
+  if (adoptToken()) return connect();
+  wantsFocus =
+    new URL(oldURL).hash.slice(1).split("/")[0] !== address().id && !document.activeElement?.closest("#tabs");
+  refresh();
+};
+wide.onchange = refresh;
 search.oninput = refresh;
-byId("new", HTMLElement).onclick = () => openOrder().catch((error) => toast(messageOf(error)));
-byId("toast", HTMLElement).onclick = () => toast("");
+signIn.onsubmit = (event) => {
+  event.preventDefault();
+  keepToken(tokenField.value);
+  signIn.reset();
+  connect();
+};
+byId("new", HTMLElement).onclick = () => openOrder().catch(complain);
+// The address holds the project, so these links must not change it.
+byId("skips", HTMLElement).onclick = (event) => {
+  event.preventDefault();
+  if (event.target instanceof HTMLAnchorElement) byId(event.target.hash.slice(1), HTMLElement).focus();
+};

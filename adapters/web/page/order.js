@@ -1,28 +1,35 @@
 import { ask } from "./api.js";
-import { byId, h, messageOf, toast } from "./dom.js";
+import { byId, h, messageOf } from "./dom.js";
+import { markdown } from "./markdown.js";
 
 /** @import { Offer, Started } from "../views.ts" */
 
 const dialog = byId("dialog", HTMLDialogElement);
 const form = byId("order", HTMLFormElement);
+const recipe = byId("recipe", HTMLSelectElement);
 const start = byId("start", HTMLButtonElement);
-const refusal = byId("refusal", HTMLElement);
+
+/** @param {string | undefined} text */
+const refuse = (text) => byId("refusal", HTMLElement).replaceChildren(...(text ? [markdown(text)] : []));
 
 /** Opens the form for a new project. */
 export async function openOrder() {
   /** @type {Offer} */
-  const { recipes, obstacle = "" } = await ask("recipes");
-  const choices = recipes.map(({ name, description }) =>
-    h(
-      "label",
-      "",
-      h("input", { type: "radio", name: "recipe", value: name, checked: name === "program" }),
-      h("strong", "", name),
-      h("span", "quiet", description),
-    ),
+  const { recipes, obstacle } = await ask("recipes");
+  const chosen = recipe.value || "program";
+  recipe.replaceChildren(
+    ...recipes.map(({ name }) => h("option", { defaultSelected: name === "program", selected: name === chosen }, name)),
   );
-  byId("recipes", HTMLElement).replaceChildren(...choices);
-  refusal.textContent = obstacle;
+  const explain = () => {
+    const { description = "", needsTable } = recipes.find(({ name }) => name === recipe.value) ?? {};
+    byId("about-recipe", HTMLElement).textContent = description;
+    byId("about-files", HTMLElement).textContent = needsTable
+      ? "with a .csv, .tsv or .xlsx table among them"
+      : "or a zip, if it starts from any";
+    refuse(obstacle);
+  };
+  form.oninput = explain;
+  explain();
   start.disabled = Boolean(obstacle);
   dialog.showModal();
 }
@@ -31,16 +38,16 @@ byId("cancel", HTMLElement).onclick = () => dialog.close();
 
 form.onsubmit = async (event) => {
   event.preventDefault();
-  start.disabled = true;
+  if (start.ariaDisabled) return;
+  start.ariaDisabled = "true";
   try {
     /** @type {Started} */
-    const { id, notices } = await ask("projects", { method: "POST", body: new FormData(form) });
+    const { id } = await ask("projects", { method: "POST", body: new FormData(form) });
     form.reset();
     dialog.close();
     location.hash = id;
-    toast(notices.join("\n"));
   } catch (error) {
-    refusal.textContent = messageOf(error);
+    refuse(messageOf(error));
   }
-  start.disabled = false;
+  start.ariaDisabled = null;
 };

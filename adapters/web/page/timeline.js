@@ -1,14 +1,60 @@
-import { addressOf, ask } from "./api.js";
-import { h, messageOf } from "./dom.js";
-import { tallyBadge, time, verdictBadge } from "./labels.js";
+import { addressOf } from "./api.js";
+import { testsChart, tokensChart } from "./charts.js";
+import { comparison, loadDiff } from "./diffs.js";
+import { h } from "./dom.js";
+import { fold, lazyFold } from "./folds.js";
+import { dotted, tallyBadge, time, toneOf, verdictBadge } from "./labels.js";
+import { markdown } from "./markdown.js";
 
-/** @import { DiffView, PlanView, VersionView } from "../views.ts" */
-/** @import { Child } from "./dom.js" */
+/** @import { PlanView, ProjectView, VersionView } from "../views.ts" */
+/** @import { Part } from "./dom.js" */
+
+/** The charts, and each plan and version. @param {ProjectView} project @returns {Part[]} */
+export function versionsParts(project) {
+  const { id, request, recipe, creator, platform, spending, timeline, state, status } = project;
+  const versions = timeline.filter((entry) => entry.kind === "version");
+  const numbers = versions.map(({ number }) => number);
+  const picture = versions[0]?.outputs.find(({ isPicture }) => isPicture);
+  const caption = `What version ${project.version} shows`;
+  /** @type {(Part | false)[]} */
+  const parts = [
+    state !== "running" && !!status && ["status", [status, toneOf(project)], () => statusNotice(project)],
+    platform !== "web" && ["request", request, () => h("blockquote", { tabIndex: 0 }, request)],
+    [
+      "charts",
+      [spending, versions.map(({ tally }) => tally), picture],
+      () =>
+        h(
+          "section",
+          "charts",
+          picture && h("figure", "card picture", h("figcaption", "", caption), output(id, picture)),
+          testsChart(versions),
+          tokensChart(spending),
+        ),
+    ],
+    numbers.length > 1 && ["comparison", numbers, () => comparison(id, numbers)],
+    ...timeline.map(
+      /** @returns {Part} */ (entry) =>
+        entry.kind === "plan"
+          ? [`plan ${entry.revision}`, entry, () => planEntry(entry)]
+          : [`version ${entry.number}`, entry, () => versionEntry(id, entry, entry === versions[0])],
+    ),
+    ["origin", "", () => h("p", "quiet", dotted(`Recipe ${recipe}`, platform, `started by ${creator}`))],
+  ];
+  return parts.filter((part) => part !== false);
+}
+
+/** @param {ProjectView} project */
+function statusNotice(project) {
+  const { status = "", platform } = project;
+  const where = platform !== "web" && h("p", "quiet", `Replies and commands go in its own thread (${platform}).`);
+  return h("div", `notice ${toneOf(project)}`, markdown(status), where);
+}
 
 /** @param {PlanView} plan */
-export function planEntry({ revision, at, text }) {
-  const heading = h("header", "", h("h3", "", `Plan ${revision}`), time(at));
-  return h("li", "card", heading, fold("Requirements and interface", h("pre", "prose", text)));
+function planEntry({ revision, at, text }) {
+  const heading = h("header", "", h("h2", "", `Plan ${revision}`), time(at));
+  return h("article", "card", heading, fold("Requirements and interface", markdown(text)));
 }
 
 /**
@@ -16,12 +62,12 @@ export function planEntry({ revision, at, text }) {
  * @param {VersionView} version
  * @param {boolean} isLatest
  */
-export function versionEntry(project, version, isLatest) {
+function versionEntry(project, version, isLatest) {
   const { number, origin, at, summary, tally, passed, failed, problem, review } = version;
   const heading = h(
     "header",
     "",
-    h("h3", "", `Version ${number}`),
+    h("h2", "", `Version ${number}`),
     origin !== "coder" && h("span", "badge", origin),
     tally && tallyBadge(tally),
     verdictBadge(review?.verdict),
@@ -29,67 +75,36 @@ export function versionEntry(project, version, isLatest) {
     h("a", { href: addressOf(`projects/${project}/zips/${number}`), download: "" }, "Download"),
   );
   const failures = failed.map(({ id, error }) => h("li", "fails", id, error && h("pre", "quiet", error)));
-  const tone = failed.length > 0 || problem ? "warn" : passed.length > 0 ? "good" : "";
+  const changes = `projects/${project}/diffs/${number}`;
   return h(
-    "li",
-    `card ${tone}`,
+    "article",
+    "card",
     heading,
     summary && h("p", "", summary),
     problem && h("pre", "notice warn", problem),
     failures.length > 0 && h("ul", "tests", ...failures),
-    changes(`projects/${project}/diffs/${number}`, isLatest),
-    passed.length > 0 && fold("Passing tests", h("ul", "tests", ...passed.map((id) => h("li", "passes", id)))),
+    lazyFold(changes, ["Changes"], () => loadDiff(changes), isLatest),
+    passed.length > 0 && fold("Passing tests", passingTests(passed)),
     version.outputs.length > 0 &&
       fold("Pictures and outputs", h("div", "outputs", ...version.outputs.map((file) => output(project, file)))),
-    review && fold("Review", h("pre", "prose", review.text)),
+    review && fold("Review", markdown(review.text)),
   );
+}
+
+/** @param {string[]} ids */
+export function passingTests(ids) {
+  const list = h("ul", "tests");
+  for (const id of ids) list.append(h("li", "passes", id));
+  return list;
 }
 
 /**
  * @param {string} project
  * @param {VersionView["outputs"][number]} file
  */
-export function output(project, { path, hash, isPicture }) {
+function output(project, { path, hash, isPicture }) {
   const address = addressOf(`projects/${project}/outputs/${hash}`);
   return isPicture
     ? h("a", { href: address, target: "_blank" }, h("img", { src: address, alt: path, loading: "lazy" }))
     : h("a", { href: address, download: "" }, path);
-}
-
-/**
- * @param {string} title
- * @param {Child} [content]
- */
-function fold(title, content) {
-  return h("details", "", h("summary", "", title), content);
-}
-
-/**
- * The diff is fetched when it is opened.
- * @param {string} path
- * @param {boolean} open
- */
-function changes(path, open) {
-  const body = h("div", "");
-  const details = Object.assign(fold("Changes", body), { open });
-  details.ontoggle = async () => {
-    if (!details.open || body.querySelector(".diff")) return;
-    try {
-      /** @type {DiffView[]} */
-      const files = await ask(path);
-      body.replaceChildren(...(files.length > 0 ? files.map(fileDiff) : [h("p", "quiet", "No file changed.")]));
-    } catch (error) {
-      body.replaceChildren(h("p", "notice bad", messageOf(error)));
-    }
-  };
-  return details;
-}
-
-/** @param {DiffView} diff */
-function fileDiff({ path, added, removed, lines }) {
-  const counts = [h("span", "tally good", `+${added}`), h("span", "tally bad", `−${removed}`)];
-  const rows = lines.map(({ kind, number, text }) =>
-    h("div", kind, h("span", "", number?.toString()), h("code", "", text)),
-  );
-  return h("section", "diff", h("header", "", h("span", "", path), ...counts), h("div", "lines", ...rows));
 }

@@ -23,6 +23,14 @@ const ShownDraft = z.union([
   DraftPlace.extend({ handle: z.string() }),
   DraftPlace.extend(Outgoing.pick({ at: true, from: true, text: true }).shape),
 ]);
+/** A message in the dashboard's thread of a project. A file with no hash is only named. */
+const KeptPost = Outgoing.pick({ at: true, text: true, buttons: true }).extend({
+  key: z.string(),
+  from: z.enum(["operator", ...Outgoing.shape.from.options]),
+  files: z.array(z.object({ name: z.string(), size: z.number(), hash: z.string().optional() })),
+  link: StoredThread.optional(),
+});
+export type KeptPost = z.infer<typeof KeptPost>;
 const Listing = z.object({ id: z.string(), name: z.string(), createdAt: z.number() });
 export type Listing = z.infer<typeof Listing>;
 /** A deletion whose text may still be on disk, or whose thread has not heard of its end. */
@@ -80,6 +88,9 @@ export const keys = {
   vector: (id: string, hash: string) => expendable(`p:${id}:vector:${hash}`, Text),
   searched: (id: string) => expendable(`p:${id}:searched`, z.number()),
   draft: (id: string) => expendable(`p:${id}:draft`, ShownDraft),
+  post: (id: string, key: string) => expendable(`p:${id}:post:${key}`, KeptPost),
+  postOrder: (id: string) => expendable(`p:${id}:posts`, z.array(z.string())),
+  draftPost: (id: string) => expendable(`p:${id}:writing`, KeptPost),
 
   project: (id = "") => expendable(`project:${id}`, Listing),
   managed: (place: Workspace, user: string, id = "") => expendable(`managed:${within(place)}:${user}:${id}`, Listing),

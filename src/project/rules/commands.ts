@@ -134,10 +134,12 @@ export function setBudget(change: Change, { options: { tokens } }: Asked): void 
   change.offering = tokens !== undefined;
 }
 
+const ERASED_TOO: Record<string, string> = { terminal: "Its folder goes too.", web: "This conversation goes too." };
+
 export function offerToErase(change: Change): void {
   const { head } = change;
   change.say({
-    text: `Erase ${code(head.name)} with all its versions, notes and tests? This cannot be undone. ${head.thread.platform === "terminal" ? "Its folder goes too." : "What is already posted here stays."}`,
+    text: `Erase ${code(head.name)} with all its versions, notes and tests? This cannot be undone. ${ERASED_TOO[head.thread.platform] ?? "What is already posted here stays."}`,
     buttons: [button(head, "Erase for good", "erase", { style: "danger" })],
   });
 }
