@@ -76,7 +76,7 @@ function remedyFor(context: StepContext, { remedy, overtime }: Examined): string
   // A runner that reports only at its end hides where it hangs, and a hang may be the very bug.
   return overtime.silent
     ? undefined
-    : `The tests need more time. The operator can raise ${setting}, or \`!test COMMAND\` can name quicker ones.`;
+    : `The tests need more time. The operator can raise ${setting}.\n_\`!test COMMAND\` can name quicker ones._`;
 }
 
 async function saveDiff(context: StepContext): Promise<Evidence["diff"]> {

@@ -7,7 +7,7 @@ import { keys, projectPrefix } from "./keys.ts";
 import type { Store } from "./store.ts";
 
 const REMEDY =
-  "Every version is kept. To go on, ask the operator to raise `THREADSMITH_PROJECT_MIB`, or start a new project from the zip that `!files` gives.";
+  "Every version is kept. To go on, ask the operator to raise `THREADSMITH_PROJECT_MIB`.\n_Or start a new project from the zip that `!files` gives._";
 
 /** What each project stores, against the limit. It is summed from the records themselves, so no count can drift. */
 export class Room {
