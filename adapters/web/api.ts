@@ -13,7 +13,7 @@ import { diffView } from "./diffs.ts";
 import { fileResponse } from "./downloads.ts";
 import { changes } from "./events.ts";
 import { OPERATOR } from "./platform.ts";
-import { Posts } from "./posts.ts";
+import { KeptPosts } from "./posts.ts";
 import { overview, projectView } from "./projects.ts";
 import { proofView } from "./proof.ts";
 import { type Asked, HttpRefusal, type Route } from "./server.ts";
@@ -105,11 +105,11 @@ async function versionOf({ projects }: Core, head: Head, number: number) {
   return (await projects.contents(head.id).version(head.history, number)) ?? missing("version");
 }
 
-/** Version 0 is nothing. */
-async function diff(core: Core, head: Head, to: number, from = to - 1) {
-  const after = (await versionOf(core, head, to)).files;
-  const before = from > 0 ? (await versionOf(core, head, from)).files : [];
-  return diffFiles(...(await core.projects.contents(head.id).differing(before, after))).map(diffView);
+async function diff(core: Core, head: Head, to: number, from: number | undefined) {
+  const contents = core.projects.contents(head.id);
+  const after = await versionOf(core, head, to);
+  const before = await (from === undefined ? contents.version(head.history, to - 1) : versionOf(core, head, from));
+  return diffFiles(...(await contents.differing(before?.files ?? [], after.files))).map(diffView);
 }
 
 async function zipOf(core: Core, head: Head, number: number): Promise<Response> {
@@ -133,6 +133,6 @@ async function testSource({ projects }: Core, head: Head, hash: string): Promise
 
 async function postedFile(core: Core, { id }: Head, part: string): Promise<Response> {
   const [key = "", index] = part.split("/files/");
-  const { name, hash } = (await new Posts(core, id).get(key))?.files[Number(index)] ?? missing("file");
+  const { name, hash } = (await new KeptPosts(core, id).get(key))?.files[Number(index)] ?? missing("file");
   return fileResponse(name, await core.projects.contents(id).bytes(hash ?? missing("file")));
 }

@@ -7,14 +7,14 @@ import { type Head, runningStep } from "../../src/project/head.ts";
 import { nextButtons } from "../../src/project/messages/buttons.ts";
 import { packagesMessage } from "../../src/project/messages/work.ts";
 import { pictureType } from "./downloads.ts";
-import { Posts } from "./posts.ts";
+import { KeptPosts } from "./posts.ts";
 import type { ButtonView, ConversationView, PostView } from "./views.ts";
 
 const NAMES = { ...SPEAKER_NAMES, operator: "You" };
 
 /** A project's thread, less its first `from` posts. */
 export async function conversationView(core: Core, head: Head, from: number): Promise<ConversationView> {
-  const posts = new Posts(core, head.id);
+  const posts = new KeptPosts(core, head.id);
   const order = await posts.order();
   const draft = runningStep(head) && (await posts.draft());
   const isSilent = order.length === 0 && head.outbox.length === 0 && head.thread.platform === "web";

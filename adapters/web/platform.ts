@@ -20,7 +20,7 @@ import { LIMITS } from "../../src/files/limits.ts";
 import type { Head } from "../../src/project/head.ts";
 import { maskKeys, maskSecrets } from "../../src/secrets/mask.ts";
 import { pictureType } from "./downloads.ts";
-import { Posts } from "./posts.ts";
+import { KeptPosts } from "./posts.ts";
 
 export const PAGE: Place = { platform: "web", workspace: "local", channel: "dashboard", private: true };
 export const OPERATOR: Person = { id: "operator", name: "the operator", roles: [] };
@@ -65,7 +65,7 @@ export class WebPlatform implements Platform {
       if (!draft) this.strays.emit("said", text);
       return key;
     }
-    const posts = new Posts(this.core, head.id);
+    const posts = new KeptPosts(this.core, head.id);
     const kept = await Promise.all(files.map((file) => this.keep(head, file)));
     const post = { key, at: Date.now(), from, text, files: kept, buttons };
     if (replacing && !draft) await posts.dropDraft();
@@ -76,14 +76,14 @@ export class WebPlatform implements Platform {
   async find(thread: Thread, { key, draft }: Post): Promise<string | undefined> {
     const head = await this.core.projects.inThread(thread);
     if (!head) return undefined;
-    const posts = new Posts(this.core, head.id);
+    const posts = new KeptPosts(this.core, head.id);
     return (draft ? (await posts.draft())?.key === key : (await posts.order()).includes(key)) ? key : undefined;
   }
 
   /** Takes what the operator did in a project's thread. Resolves to the other project that it leads to, if any. */
   async receive(head: Head, input: Input, files: NamedFile[]): Promise<Head | undefined> {
     const { projects, secrets, log } = this.core;
-    const posts = new Posts(this.core, head.id);
+    const posts = new KeptPosts(this.core, head.id);
     const add = (post: Pick<KeptPost, "from" | "text"> & Partial<KeptPost>) =>
       posts.add({ key: randomUUID(), at: Date.now(), files: [], buttons: [], ...post });
     const text = input.kind === "text" ? input.text : input.kind === "typed" ? `/${input.line}` : undefined;

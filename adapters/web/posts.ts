@@ -3,7 +3,7 @@ import { batches } from "../../src/engine/store/batches.ts";
 import { type KeptPost, keys } from "../../src/engine/store/keys.ts";
 
 /** The stored thread of one project of the page. */
-export class Posts {
+export class KeptPosts {
   private readonly core: Core;
   private readonly project: string;
 

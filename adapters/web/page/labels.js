@@ -55,5 +55,7 @@ export function standing(project, isOnline) {
 /** Its phase and version. One that has come to a halt is in no phase. @param {ProjectRow} project */
 export function progressOf({ state, verdict, phase, version, isBest }) {
   const isHalted = state ? state !== "running" : verdict === "BLOCKED";
-  return dotted(!isHalted && phase, version && `${isBest ? "best is " : ""}v${version}`);
+  // A reply to a finished project is worked on before its phase changes.
+  const isOutdated = isHalted || (state === "running" && phase === "done");
+  return dotted(!isOutdated && phase, version && `${isBest ? "best is " : ""}v${version}`);
 }

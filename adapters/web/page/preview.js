@@ -18,7 +18,7 @@ export function previewParts({ id, version }) {
  * @param {number | undefined} version
  */
 function preview(id, version) {
-  const outside = h("a", { target: "_blank", rel: "noreferrer", hidden: true }, "Open in a new tab");
+  const outside = h("a", { target: "_blank", rel: "noreferrer", hidden: true }, "New tab");
   const body = h("div", "frame", h("p", "empty", "The app is starting…"));
   const load = () =>
     fill(body, async () => {
