@@ -17,6 +17,7 @@ export async function chat({ json, dashboard }: { json?: boolean; dashboard?: bo
     const terminal = new Terminal(view, join(settings.THREADSMITH_DATA_DIR, "projects"));
     const service = app.serve(terminal);
     await service.start({ recover: false });
+    service.follow();
     await service.dispatcher.erasures.watch();
 
     const hasProjects = (await app.core.projects.managedBy(LOCAL_PLACE, LOCAL_PERSON.id)).length > 0;

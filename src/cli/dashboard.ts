@@ -37,8 +37,9 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
   const { work } = app;
   const obstacle = hasModel(settings) ? undefined : NO_MODEL;
   const web = new WebPlatform(core);
-  const { dispatcher, entry, start } = app.serve(web);
+  const { dispatcher, entry, start, follow } = app.serve(web);
   await start({ recover: false });
+  follow();
   const { origin, close } = await listen({
     port: settings.THREADSMITH_DASHBOARD_PORT ?? 0,
     token,

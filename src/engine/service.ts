@@ -19,6 +19,8 @@ export interface Service {
   entry(person: Member, place: Place): Entry;
   /** Connects. With `recover`, it also takes up all that the last process left, and reads what it missed. */
   start(options: { recover: boolean }): Promise<void>;
+  /** Polls the projects' pull requests, for a process that stays to show their news. `recover` implies it. */
+  follow(): void;
   /** Sends what it still can, and disconnects. */
   stop(): Promise<void>;
 }
@@ -48,11 +50,12 @@ export function serve(
     dispatcher,
     entry: (person, place) => entryFor(deps, person, place),
     async start({ recover }) {
-      if (!recover) return platform.start(host).then(() => follower.start());
+      if (!recover) return platform.start(host);
       await watch.begin(() => platform.start(host));
       await dispatcher.recover();
       follower.start();
     },
+    follow: () => follower.start(),
     async stop() {
       watch.stop();
       await follower.stop();
