@@ -50,13 +50,8 @@ export function inputOf(bot: Bot, message: APIMessage, place: Place): Extract<In
   if (opening && !isBot(opening[1])) return { kind: "text", text, opensWith: "person" };
   const ours = opening ?? (place.thread ? mentions.find(([, id]) => isBot(id)) : undefined);
   if (ours) return { kind: "text", text: text.replace(ours[0], "").trim(), opensWith: "bot" };
-  const repliedTo = message.referenced_message;
-  return place.thread &&
-    repliedTo &&
-    isOurs(bot, repliedTo) &&
-    message.mentions.some(({ id }) => id === repliedTo.author.id)
-    ? { kind: "text", text, opensWith: "bot" }
-    : { kind: "text", text };
+  const repliedTo = place.thread ? message.referenced_message : undefined;
+  return repliedTo && isOurs(bot, repliedTo) ? { kind: "text", text, opensWith: "bot" } : { kind: "text", text };
 }
 
 function textOf({ content, embeds = [] }: Part): string {

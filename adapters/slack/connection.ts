@@ -46,9 +46,9 @@ export class SocketConnection {
     });
     // Slack asks for a new socket every few hours. The SDK would hang up first, and miss what came in between.
     const [deliver] = receiver.client.listeners("ws_message");
-    receiver.client.removeAllListeners("ws_message").on("ws_message", (data, ...rest) => {
-      if (this.#up && jsonIn(String(data), REFRESH)) void this.#refresh();
-      else deliver?.(data, ...rest);
+    receiver.client.removeAllListeners("ws_message").on("ws_message", (data, isBinary, socket) => {
+      if (this.#up && socket === receiver.client.websocket && jsonIn(String(data), REFRESH)) void this.#refresh();
+      else deliver?.(data, isBinary, socket);
     });
   }
 

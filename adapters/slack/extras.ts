@@ -39,13 +39,14 @@ function proseIn(blocks: BlockNode[]): string {
   return decode(lines(...blocks.filter((block) => !isTable(block) && block.type !== "actions").map(textOf)));
 }
 
-function textOf({ type, text, url, elements = [], fields = [], rows }: BlockNode): string {
+function textOf({ type, text, url, value, elements = [], fields = [], rows }: BlockNode): string {
   if (rows) {
     const cell = (node: BlockNode | null) => (node ? textOf(node) : "").replaceAll("|", "\\|").replaceAll("\n", " ");
     const [heads = [], ...rest] = rows.map((row) => row.map(cell));
     return lines(...[heads, heads.map(() => "---"), ...rest].map((row) => `| ${row.join(" | ")} |`));
   }
-  const own = typeof text === "object" ? textOf(text) : (text ?? url);
+  const own =
+    typeof text === "object" ? textOf(text) : (text ?? url ?? (type === "raw_number" ? String(value) : undefined));
   const parts = [own, ...[...elements, ...fields].map(textOf)].filter(Boolean);
   return parts.join(type?.startsWith("rich_text_") && type !== "rich_text_list" ? "" : "\n");
 }

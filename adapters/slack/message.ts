@@ -15,6 +15,7 @@ export interface BlockNode {
   type?: string;
   text?: string | BlockNode;
   url?: string;
+  value?: unknown;
   elements?: BlockNode[];
   fields?: BlockNode[];
   rows?: (BlockNode | null)[][];
@@ -85,8 +86,9 @@ export function timeOf(ts: string): number {
   return Math.floor(Number(ts) * 1000);
 }
 
+/** Slack refuses a zero that has decimals. */
 export function tsOf(time: number): string {
-  return (Math.max(time, 0) / 1000).toFixed(6);
+  return time > 0 ? (time / 1000).toFixed(6) : "0";
 }
 
 /** Slack has no idempotent send, so each message carries a mark by which it can be found again. */

@@ -118,6 +118,8 @@ function explain(printed: string, name: string): string {
   const rejection = /^ ! \[(?:remote )?rejected\] [^(\n]*\((.*)\)$/m.exec(printed)?.[1];
   if (rejection && ["fetch first", "stale info", "non-fast-forward"].includes(rejection))
     return "Someone pushed to the branch just now, so nothing was pushed. `!sync` takes their commits in.";
+  if (rejection?.includes("update workflow"))
+    return `The token of ${name} may not push workflows. If the listed branch's have changed, \`!sync\` mends that. Else the token needs the right to.`;
   if (rejection) return `The server of ${name} rejected the branch: ${rejection}. Ask whoever keeps the repository.`;
   const cause = CAUSES.find(([pattern]) => pattern.test(printed))?.[1];
   if (cause) return `The server of ${name} ${cause}. ${ASK}`;

@@ -75,7 +75,11 @@ function userMessage({ text, pictures }: UserTurn): ChatMessage {
 function exchangeMessages(exchange: Exchange, model: string, dialect: Dialect): ChatMessage[] {
   const { text, calls, echo, results } = exchange;
   const isOwn = echo?.model === model;
-  const { reasoning_content: reasoning, ...fields } = (isOwn && calls.length > 0 && echo.fields) || {};
+  const {
+    reasoning_content: reasoning,
+    reasoning: thoughts,
+    ...fields
+  } = (isOwn && calls.length > 0 && echo.fields) || {};
   const toolCall = ({ id, name, arguments: given, extra }: ToolCall) => ({
     id,
     type: "function",
@@ -89,6 +93,7 @@ function exchangeMessages(exchange: Exchange, model: string, dialect: Dialect): 
       role: "assistant",
       content: text || (calls.length > 0 ? null : "…"),
       ...fields,
+      reasoning: dialect.reasoningField && !reasoning && !fields.reasoning_details ? thoughts : undefined,
       reasoning_content: { asGiven: reasoning, always: reasoning ?? "", never: undefined }[dialect.reasoningContent],
       ...(calls.length > 0 && { tool_calls: calls.map(toolCall) }),
     },
@@ -117,7 +122,7 @@ function fragmentOf({ choices, usage }: Chunk): Fragment {
     reasoning: reasoning_content || reasoning || textOf(parts.flatMap((part) => part.thinking ?? [])),
     refusal: delta.refusal ?? "",
     calls: delta.tool_calls ?? [],
-    fields: { reasoning_content, reasoning_details, extra_content },
+    fields: { reasoning, reasoning_content, reasoning_details, extra_content },
     finish: choice?.finish_reason?.toLowerCase() || undefined,
     usage: usageOf(usage),
   };

@@ -27,6 +27,8 @@ export interface Dialect {
   reasoning: string | undefined;
   /** DeepSeek wants its reasoning back, even an empty one, and its older model forbids that. */
   reasoningContent: "asGiven" | "always" | "never";
+  /** Ollama calls it `reasoning`, which some servers send and do not take back. */
+  reasoningField: boolean;
   encryptedReasoning: boolean;
   /** Whether every call needs a signature, as with Gemini. */
   signatures: boolean;
@@ -51,6 +53,7 @@ export function firstDialect(server: Server, model: string, { api = "auto", reas
     images: true,
     reasoning,
     reasoningContent: "asGiven",
+    reasoningField: true,
     encryptedReasoning: true,
     signatures: false,
     userAfterTool: true,
@@ -98,6 +101,8 @@ export function adapt(request: ModelRequest, dialect: Dialect, failure: CallFail
   if (dialect.reasoning && /reasoning.effort|support thinking/i.test(said) && !rejectsTools(request, failure)) {
     return { reasoning: undefined };
   }
+  const hasEchoed = request.exchanges?.some(({ echo }) => echo?.fields?.reasoning);
+  if (dialect.reasoningField && hasEchoed && /\breasoning\b/.test(said)) return { reasoningField: false };
   if (dialect.systemRole && ((unsupported && /\bsystem\b/i.test(said)) || /roles must alternate/.test(said))) {
     return { systemRole: false };
   }

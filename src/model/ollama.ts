@@ -44,7 +44,8 @@ export async function findOllamaModel(
   if (!listed?.id.includes(":") || listed.window || providerAt(server.baseUrl)) return undefined;
   const shown = await call<Shown>(server, "show", { model: listed.id }).catch(() => undefined);
   if (!shown?.details) return undefined;
-  const { parameters = "", model_info: info, remote_host: isInCloud } = shown;
+  const { parameters = "", model_info: info, remote_host: host } = shown;
+  const isInCloud = host || /[:-]cloud$/.test(listed.id);
   const parameter = (name: string) => {
     const value = new RegExp(`^${name} +(\\S+)`, "m").exec(parameters)?.[1];
     return value === undefined ? undefined : Number(value);

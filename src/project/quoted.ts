@@ -13,6 +13,11 @@ export function quote(source: string, text: string, most = PASSAGE_CHARS): strin
   return `[Quoted] ${shorten(source.replace(/\s+/g, " "), 200)}:\n> ${marked}`;
 }
 
+/** A manager's words without the quotes that follow them, which were not written for the world to read. */
+export function withoutQuotes(text: string): string {
+  return text.split(/^\[Quoted\] /m, 1)[0]?.trim() || "A message that was passed on";
+}
+
 /** The first passage, which says what it is all about, and as many of the last as fit. */
 export function within(passages: string[], chars: number): string[] {
   const [first, ...rest] = passages;

@@ -19,7 +19,7 @@ import { deliveredFiles, pathsOf } from "../project/tree.ts";
 import { code, lines, paragraphs, shorten, some } from "../text/markdown.ts";
 import { branchLink, type Target } from "../transfer/branch.ts";
 import { type Committing, pushChange } from "../transfer/push.ts";
-import { isLockFile, isManifest, isTestFile } from "../verify/conventions.ts";
+import { isLockFile, isManifest } from "../verify/conventions.ts";
 import { languageOf } from "../verify/languages.ts";
 import { changesTo, creditLine, requireResolved, targetOf } from "./branch.ts";
 import type { StepContext } from "./context.ts";
@@ -46,9 +46,9 @@ export async function pr(context: StepContext, step: StepOf<"pr">): Promise<Outc
     },
     signal,
   );
-  const remarks = lines(
-    pushed.leftOut.length > 0 && `Left out, as uploads that the change does not use: ${some(pushed.leftOut)}.`,
-  );
+  const remarks =
+    pushed.leftOut.length > 0 &&
+    `Left out, as uploads that the change does not use: ${some(pushed.leftOut)}. One that the Coder edits or names is pushed.`;
   if (!forge) {
     const text = `Pushed ${code(pushed.subject)} to the branch ${code(target.branch)}. I open pull requests only on GitHub, with a token, so open this one here: ${branchLink(target)}`;
     const body = await context.contents.attach(
@@ -99,8 +99,9 @@ async function openOrUpdate(
 /** What the manager attached only to be read, such as a log, has no place in the repository. */
 async function straysIn({ head, contents }: StepContext): Promise<FileRef[]> {
   const all = deliveredFiles(head);
-  const isWork = ({ path }: FileRef) => languageOf(path) || isTestFile(path) || isManifest(path) || path.includes("/");
-  const loose = all.filter((file) => file.owner === "manager" && !isWork(file));
+  const isWork = ({ path }: FileRef) => languageOf(path) || isManifest(path) || path.includes("/");
+  const kept = new Set(pathsOf([...head.tests.files, ...(head.repository?.theirs ?? [])]));
+  const loose = all.filter((file) => file.owner === "manager" && !isWork(file) && !kept.has(file.path));
   const users = all.filter((file) => file.owner !== "manager" || (isWork(file) && !file.path.includes("/")));
   const texts = [...textFiles(await contents.read(users)).values()];
   return loose.filter(({ path }) => !texts.some((text) => text.includes(baseName(path))));

@@ -64,7 +64,9 @@ async function fetchBoth(remote: Remote, dir: string, { repository, commit }: Ta
   for (const depth of SEARCH_DEPTHS) {
     const upstream = await fetchBranch(remote, repository, depth, ...branch);
     const tip = await commitAt(dir, FETCHED);
-    if ((await isAncestor(dir, commit, upstream)) && (!tip || (await areRelated(dir, tip, upstream))))
+    // Where the branch left the listed one further down, that one's own commits could pass for a teammate's.
+    const reaches = depth === SEARCH_DEPTHS.at(-1) ? areRelated : isAncestor;
+    if ((await isAncestor(dir, commit, upstream)) && (!tip || (await reaches(dir, commit, tip))))
       return { upstream, tip };
   }
   throw new Refusal(

@@ -53,12 +53,12 @@ describe("the connection", () => {
     "a routine %s opens the new socket first, and is no outage",
     async (reason) => {
       const { stage, slack, seen, hear } = await startBot();
-      const closeOld = stage.refreshSocket(reason);
+      const askAgain = stage.refreshSocket(reason);
       // This one travels on the old socket.
       expect((await hear(() => stage.command("help"))).input).toMatchObject({ line: "help" });
       await expect.poll(() => stage.calls.filter((call) => call === "apps.connections.open")).toHaveLength(2);
       await expect.poll(() => stage.sockets()).toBe(2);
-      closeOld();
+      askAgain();
       await expect.poll(() => stage.sockets()).toBe(1);
       expect((await hear(() => stage.say("!help"))).input).toMatchObject({ text: "!help" });
       expect([slack.connected(), seen.reconnections]).toEqual([true, 0]);

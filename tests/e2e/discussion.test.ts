@@ -146,6 +146,15 @@ test("Discord's forwards, embeds and replies arrive as quotes, and its renamed f
   await sees(thread, /`__init__.py`, `price list.txt`, `売上.txt`/);
 });
 
+test("in a shared Discord thread, a reply to a persona is feedback, although Discord counts it as no mention", async () => {
+  const { stage, sees } = await startCommunity(startDiscord, { planner: revising });
+  const thread = await stage.discuss("We need an adder");
+  await stage.say("@bot", { thread });
+  const referenced_message = stage.world.messages.get((await sees(thread, "plan_v1.md")).id);
+  await stage.say("Use floats", { thread }, { type: 19, referenced_message });
+  await sees(thread, "plan_v2.md");
+});
+
 test("Slack's shared messages arrive as quotes, and pasted cells as a table", async () => {
   const { stage, thread, heard } = await hearing(startSlack);
   const shared = { is_share: true, author_name: "Cy", text: "a &lt; b fails" };
@@ -167,9 +176,10 @@ test("Slack's shared messages arrive as quotes, and pasted cells as a table", as
   const rows = [
     [{ type: "raw_text", text: "Plan" }, rich],
     [{ type: "raw_text", text: "a|b" }, null],
+    [null, { type: "raw_number", value: 3 }],
   ];
   const fields = { attachments: [{ blocks: [{ type: "table", rows }] }] };
   expect(await heard(() => stage.say("Use these fees", { thread, fields }))).toContain(
-    "Use these fees\n\n| Plan | Fee |\n| --- | --- |\n| a\\|b |  |",
+    "Use these fees\n\n| Plan | Fee |\n| --- | --- |\n| a\\|b |  |\n|  | 3 |",
   );
 });

@@ -25,7 +25,7 @@ test("comments and failed checks appear once, and reach a model only by a click"
   });
   await heard(/`rita` commented on `script.py:12`.*Raise LAST/s);
   await hub.asRita("PATCH", `/pulls/comments/${comment.id}`, { body: "Swapped afterwards" });
-  await say("coder: what now?");
+  await say("coder: anything else?");
   expect(JSON.stringify(team.requests.map(({ body }) => body))).not.toContain("Raise LAST");
 
   await press("Hand to the Coder");
@@ -47,6 +47,10 @@ test("comments and failed checks appear once, and reach a model only by a click"
     /> token \[masked\]\n> E501 line too long\n> ##\[error\].*Mend what makes the check `lint` fail/s,
   );
   expect(user).not.toContain("Cleaning up");
+
+  await say("/pr");
+  const [{ body }] = await hub.pulls();
+  expect(body).toContain("- Address the review comment by rita on script.py:12 (`you`, on version 3)\n");
 
   await hub.merge(1);
   await heard(/`rita` merged pull request 1/);
@@ -107,6 +111,21 @@ test("a token that may not read check runs gets Actions' jobs and the statuses",
     { kind: "check", who: "build", log: "399444496" },
     { key: "status-9", who: status.context },
   ]);
+  const from = hub.requests.length;
+  await news();
+  expect(new Set(hub.requests.slice(from).map(({ status }) => status))).toEqual(new Set([304]));
+});
+
+test("a job that ran out of time is news, and one that a sibling's failure cancelled is not", async () => {
+  const { hub, news } = await openPull();
+  const route = "GET /commits/{ref}/check-runs";
+  const failed = (...conclusions) => {
+    const check_runs = conclusions.map((conclusion, id) => ({ ...exampleOf(route).check_runs[0], id, conclusion }));
+    hub.scripts[route] = () => ({ body: { check_runs } });
+    return news().then((all) => all.map(({ key }) => key));
+  };
+  expect(await failed("success", "cancelled")).toEqual(["check-1"]);
+  expect(await failed("failure", "cancelled")).toEqual(["check-0"]);
 });
 
 test("polling leaves the last tenth of the rate limit to people, and nobody asks once it is spent", async () => {

@@ -2,11 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { inert, inertMarkdown } from "../../src/forge/inert.ts";
+import { forgeOf } from "../../src/forge/open.ts";
 import { failure } from "../support/github/description.ts";
 import { TOKEN } from "../support/github/server.ts";
 import { SANDBOXED } from "../support/session.ts";
 import { file, PLAN } from "../support/team.ts";
-import { MEND, source, startWork } from "./support.ts";
+import { MEND, openHub, source, startWork } from "./support.ts";
 
 const revised = (last) => file("script.py", source("a + b", last));
 
@@ -118,13 +119,28 @@ test("a branch that the server rejects opens nothing", async () => {
 test.each([
   "fixes #12",
   "Closes acme/shop#3",
-  "resolves GH-4",
+  "resolves GH-4 and GH\\-5",
+  "fixes [it](https://github.com/acme/shop/issues\\/6)",
   "fix https://github.com/acme/shop/issues/5",
   "cc @rita, \\@ben and @acme/core",
   "&#64;rita &#x40;ben &commat;cy",
   "<img src=x> <!-- ![x](y)",
 ])("%s is inert", (text) => {
   const made = inertMarkdown(text);
-  expect(made).not.toMatch(/#\d|#x|GH-\d|issues\/\d|@\w|&\w+;|<[a-z!]|!\[/);
+  expect(made).not.toMatch(/#\d|#x|GH\\?-\d|issues\\?\/\d|@\w|&\w+;|<[a-z!]|!\[/);
   expect(made.replaceAll("\u2060", "")).toBe(text);
+});
+
+test("a refusal to make it a draft again is told as one", async () => {
+  const hub = await openHub();
+  const { signal } = new AbortController();
+  hub.git("branch", "work");
+  const forge = await forgeOf(hub.entry);
+  const pull = await forge.openPull({ branch: "work", title: "Work", body: "", isDraft: false }, signal);
+  hub.scripts.graphql = () => ({
+    body: { data: null, errors: [{ type: "FORBIDDEN", message: "Resource not accessible" }] },
+  });
+  await expect(forge.updatePull(pull, { ...pull, isDraft: true }, signal)).rejects.toThrow(
+    /GitHub refused.*not accessible/s,
+  );
 });

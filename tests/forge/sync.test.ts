@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { SANDBOXED } from "../support/session.ts";
+import { scratch } from "../support/process.ts";
+import { SANDBOXED, startSession } from "../support/session.ts";
 import { file, TESTS } from "../support/team.ts";
-import { MEND, OLD_TEST, source, startWork } from "./support.ts";
+import { MEND, OLD_TEST, openHub, source, startWork } from "./support.ts";
 
 const isOn = (hub, commit) => hub.git("branch", "--contains", commit).includes(hub.branch());
 
@@ -69,10 +70,15 @@ test("what this project has undone since its push stays undone, and what a teamm
   await say("Drop extra.py");
   hub.git("checkout", "--quiet", hub.branch());
   rmSync(join(hub.dir, "README.md"));
-  hub.push(hub.branch(), { "docs.md": "Hers\n" });
+  hub.push(hub.branch(), { "docs.md": "Hers\n", "pytest.ini": "[pytest]\n" });
   await say("/sync");
   await say("/pr");
-  expect(hub.git("ls-tree", "--name-only", hub.branch()).split("\n")).toEqual(["docs.md", "script.py", "test_old.py"]);
+  expect(hub.git("ls-tree", "--name-only", hub.branch()).split("\n")).toEqual([
+    "docs.md",
+    "pytest.ini",
+    "script.py",
+    "test_old.py",
+  ]);
 });
 
 test("a teammate's secret reaches no model, and a file that no project holds is not undone", async () => {
@@ -115,4 +121,18 @@ test("publish names each commit by what it does, and credits the requester", asy
   ]);
   expect(hub.git("log", "-1", "--format=%(trailers:key=Requested-by,valueonly)", hub.branch())).toBe("you");
   expect(await say("/publish")).toContain("has every version already");
+});
+
+test("after a sync over many commits and an old side branch, the base's own commits are nobody's on the branch", async () => {
+  const hub = await openHub();
+  hub.git("branch", "side");
+  const empty = () => hub.git("commit", "--quiet", "--allow-empty", "--message", "More");
+  for (const _ of [1, 2, 3]) empty();
+  const { say } = await startSession({ coder: MEND }, hub.settings(scratch()));
+  for (const line of ["/newproject repo:shop Mend the sum", "/next", "/pr"]) await say(line);
+  for (const _ of Array(35)) empty();
+  hub.push("side", { "side.py": "" });
+  hub.git("merge", "--no-edit", "side");
+  await say("/sync");
+  expect(await say("/pr")).toContain("Updated");
 });

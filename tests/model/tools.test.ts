@@ -115,6 +115,18 @@ describe("function calling on chat completions", () => {
     expect(requests).toHaveLength(count);
   });
 
+  test.each([
+    ["goes back", "Hm.", 2],
+    ["is left out where it is refused", undefined, 3],
+  ])("Ollama's reasoning %s", async (_, wanted, count) => {
+    const before = [delta({ reasoning: "H" }), delta({ reasoning: "m." }), piece({ id: "a" })];
+    const { ask, goOn, requests } = await serve({ text: "", before }, (said) =>
+      said.reasoning === wanted ? undefined : bad("property 'reasoning' is unsupported"),
+    );
+    expect((await goOn(await ask())).text).toBe("Done.");
+    expect(requests).toHaveLength(count);
+  });
+
   test("OpenRouter's reasoning details go back whole", async () => {
     const text = (fields) => delta({ reasoning_details: [{ type: "reasoning.text", index: 0, ...fields }] });
     const sealed = { type: "reasoning.encrypted", data: "xyz", index: 1 };

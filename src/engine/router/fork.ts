@@ -8,7 +8,7 @@ import { joinUploads } from "../../transfer/intake.ts";
 import { heavyWork } from "../heavy-work.ts";
 import { checkMayAct, wouldExpose } from "./access.ts";
 import type { RouterDeps } from "./deps.ts";
-import { founding, projectIdOf } from "./new-project.ts";
+import { founding, projectIdOf } from "./founding.ts";
 
 /** A new project in a new thread, from a version of this one, which is only read. */
 export async function fork(

@@ -7,8 +7,8 @@ import { retry, untilDone } from "../../retry.ts";
 import { Mutex } from "../mutex.ts";
 import { keys } from "../store/keys.ts";
 import type { RouterDeps } from "./deps.ts";
+import { projectIdOf } from "./founding.ts";
 import { mayFound } from "./intent.ts";
-import { projectIdOf } from "./new-project.ts";
 import type { Router } from "./router.ts";
 
 export type ReceptionDeps = Pick<RouterDeps, "projects" | "platform" | "log">;

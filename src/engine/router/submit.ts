@@ -19,8 +19,10 @@ import { checkMayAct, repositoryFor } from "./access.ts";
 import { download, unpacked } from "./attachments.ts";
 import type { RouterDeps } from "./deps.ts";
 import { answer } from "./deps.ts";
+import { readDiscussion } from "./discussion.ts";
 import { intentOf } from "./intent.ts";
-import { quotesOf, readDiscussion, readIssues, withNames } from "./material.ts";
+import { readIssues } from "./issues.ts";
+import { quotesOf, withNames } from "./material.ts";
 
 const LOG_WAIT_MS = 60_000;
 
@@ -87,7 +89,7 @@ async function readReply(visit: Visit, typed: string): Promise<{ reply: Reply; n
   const upload = joinUploads([await unpacked(talk?.files ?? []), sent.upload]);
   // A bare mention after some talk points at that talk.
   const own = sent.text || (talk?.quoted.length ? "Take in what was said since." : "");
-  const screened = await screen(paragraphs(own, ...quotesOf(incoming)), upload, deps.secrets);
+  const screened = await screen(paragraphs(own, ...quotesOf(incoming, deps.secrets)), upload, deps.secrets);
   const issues = await readIssues(deps, repositoryFor(deps.repositories, head, person), [
     screened.text,
     ...(talk?.quoted ?? []),

@@ -25,10 +25,12 @@ const answers = new LRUCache<string, Answered>({
   sizeCalculation: ({ data }) => JSON.stringify(data ?? null).length,
 });
 
+const forbidden = new LRUCache<string, true>({ max: 1_000, ttl: 3_600_000 });
+
 const Failure = z.object({
   status: z.number().optional(),
   message: z.string(),
-  response: z.object({ headers: z.record(z.string(), z.any()) }).optional(),
+  response: z.object({ headers: z.record(z.string(), z.any()).optional() }).optional(),
 });
 
 /** One repository's calls to GitHub. A `route` is as in GitHub's reference, less `/repos/{owner}/{repo}`. */
@@ -75,6 +77,17 @@ export class Client {
       if (method === "GET" && answer.headers.etag && !request)
         answers.set(key, { data: answer.data, headers: answer.headers });
       return answer;
+    });
+  }
+
+  /** For what a token may not read, or what is not there. A refusal counts against the limit, so it is remembered. */
+  async unlessHidden<T>(what: string, read: () => Promise<T>): Promise<T | undefined> {
+    const key = `${this.#account} ${this.#name} ${what}`;
+    if (forbidden.has(key)) return undefined;
+    return read().catch((error) => {
+      if (!(error instanceof ForgeError) || ![403, 404].includes(error.status ?? 0)) throw error;
+      if (error.status === 403) forbidden.set(key, true);
+      return undefined;
     });
   }
 
@@ -160,12 +173,5 @@ function limited(until: number): ForgeError {
     `GitHub's rate limit is reached. Try again in ${minutes === 1 ? "a minute" : `${minutes} minutes`}.`,
     429,
     true,
-  );
-}
-
-/** For what the token may not read, or what is not there. */
-export function unlessHidden<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error) =>
-    error instanceof ForgeError && [403, 404].includes(error.status ?? 0) ? undefined : Promise.reject(error),
   );
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Forge, type ForgeAddress, ForgeError, type Pull } from "../forge.ts";
-import { Client, unlessHidden } from "./client.ts";
+import { Client } from "./client.ts";
 import { checkRuns, logOf, newsOf } from "./news.ts";
 import { Comment, IssueText, PullRequest, Repo, Statuses } from "./shapes.ts";
 
@@ -27,13 +27,16 @@ export function github(address: ForgeAddress, api: string): Forge {
 
     async lacking(signal) {
       const { default_branch: ref, permissions } = await client.get("", {}, Repo, signal);
-      const mayRead = (route: string) => unlessHidden(client.call("GET", route, { per_page: 1 }, signal));
+      const mayRead = (route: string) =>
+        client.unlessHidden(route, () => client.call("GET", route, { per_page: 1 }, signal));
       const held = {
         "Contents: write": permissions?.push !== false,
         "Pull requests: write": await mayRead("/pulls"),
         "Issues: read": await mayRead("/issues"),
         "Actions: read": await checkRuns(client, ref, signal),
-        "Commit statuses: read": await unlessHidden(client.list("/commits/{ref}/status", { ref }, Statuses, signal)),
+        "Commit statuses: read": await client.unlessHidden("/commits/{ref}/status", () =>
+          client.list("/commits/{ref}/status", { ref }, Statuses, signal),
+        ),
       };
       return Object.entries(held).flatMap(([permission, isHeld]) => (isHeld ? [] : permission));
     },

@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { z } from "zod";
 import { lines, printable, shorten } from "../../text/markdown.ts";
 import type { News } from "../forge.ts";
-import { type Client, unlessHidden } from "./client.ts";
+import type { Client } from "./client.ts";
 import { CheckRuns, Comment, Commit, Jobs, PullRequest, Review, Statuses, WorkflowRuns } from "./shapes.ts";
 
 const FAILED = ["failure", "timed_out", "action_required", "error"];
@@ -36,7 +36,9 @@ export async function newsOf(
     signal,
   );
   const { sha } = pull.head;
-  const commit = await unlessHidden(client.get("/git/commits/{commit_sha}", { commit_sha: sha }, Commit, signal));
+  const commit = await client.unlessHidden("/git/commits/{commit_sha}", () =>
+    client.get("/git/commits/{commit_sha}", { commit_sha: sha }, Commit, signal),
+  );
   const isTheirs = commit && `${commit.committer.name} <${commit.committer.email}>` !== committer;
   return [
     ...reviews.flatMap((review) => {
@@ -63,33 +65,44 @@ export async function checkRuns(
   ref: string,
   signal: AbortSignal,
 ): Promise<z.infer<typeof CheckRuns> | undefined> {
-  const runs = await unlessHidden(client.list("/commits/{ref}/check-runs", { ref }, CheckRuns, signal));
+  const runs = await client.unlessHidden("/commits/{ref}/check-runs", () =>
+    client.list("/commits/{ref}/check-runs", { ref }, CheckRuns, signal),
+  );
   if (runs) return runs;
   // A fine-grained token cannot be given the right to read check runs, but can read the jobs of Actions.
-  const workflows = await unlessHidden(client.list("/actions/runs", { head_sha: ref }, WorkflowRuns, signal));
+  const workflows = await client.unlessHidden("/actions/runs", () =>
+    client.list("/actions/runs", { head_sha: ref }, WorkflowRuns, signal),
+  );
   const jobs: z.infer<typeof Jobs> = [];
-  for (const { id } of workflows?.filter(({ conclusion }) => FAILED.includes(conclusion)) ?? []) {
+  for (const { id } of failedOf(workflows ?? [])) {
     jobs.push(...(await client.list("/actions/runs/{run_id}/jobs", { run_id: id }, Jobs, signal)));
   }
   return workflows && jobs.map((job) => ({ ...job, app: { slug: "github-actions" } }));
 }
 
+/** A job that runs out of time is cancelled. So are the siblings of one that fails, which are no news. */
+function failedOf<Run extends { conclusion: string }>(runs: Run[]): Run[] {
+  const failed = runs.filter(({ conclusion }) => FAILED.includes(conclusion));
+  return failed.length > 0 ? failed : runs.filter(({ conclusion }) => conclusion === "cancelled");
+}
+
 async function failedChecks(client: Client, ref: string, signal: AbortSignal): Promise<News[]> {
   const runs = (await checkRuns(client, ref, signal)) ?? [];
-  const statuses = (await unlessHidden(client.list("/commits/{ref}/status", { ref }, Statuses, signal))) ?? [];
+  const statuses =
+    (await client.unlessHidden("/commits/{ref}/status", () =>
+      client.list("/commits/{ref}/status", { ref }, Statuses, signal),
+    )) ?? [];
   return [
-    ...runs
-      .filter(({ conclusion }) => FAILED.includes(conclusion))
-      .map(
-        ({ id, name, html_url, app, output }): News => ({
-          key: `check-${id}`,
-          kind: "check",
-          who: name,
-          text: lines(output?.title, output?.summary, output?.text),
-          url: html_url,
-          log: app?.slug === "github-actions" ? String(id) : undefined,
-        }),
-      ),
+    ...failedOf(runs).map(
+      ({ id, name, html_url, app, output }): News => ({
+        key: `check-${id}`,
+        kind: "check",
+        who: name,
+        text: lines(output?.title, output?.summary, output?.text),
+        url: html_url,
+        log: app?.slug === "github-actions" ? String(id) : undefined,
+      }),
+    ),
     ...statuses
       .filter(({ state }) => FAILED.includes(state))
       .map(

@@ -7,6 +7,7 @@ import type { Tidings } from "../event.ts";
 import { currentEvidence, currentReview, type Head } from "../head.ts";
 import type { Message } from "../message.ts";
 import { creditOf } from "../notes.ts";
+import { withoutQuotes } from "../quoted.ts";
 import { nameOf } from "../speech.ts";
 import { baselineFiles, changedFiles, deliveredFiles, pathsOf } from "../tree.ts";
 import { button } from "./buttons.ts";
@@ -25,7 +26,7 @@ export function pullBody(head: Head, link: string | undefined, issues: number[])
   const thread = link ? ` in [this thread](${link})` : "";
   const about = issues.length > 0 && `See also ${issues.map((number) => `#${number}`).join(", ")}.`;
   const notes = head.notes.map(
-    (note) => `${shorten(note.text.replace(/\s+/g, " "), NOTE_CHARS)}${creditOf(note, code)}`,
+    (note) => `${shorten(withoutQuotes(note.text).replace(/\s+/g, " "), NOTE_CHARS)}${creditOf(note, code)}`,
   );
   // The plan comes last, so that nothing in it can hide the proof.
   const account = paragraphs(

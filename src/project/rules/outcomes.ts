@@ -7,7 +7,7 @@ import { reviewMessage } from "../messages/verdict.ts";
 import { packagesMessage, planFile, titleOf, versionMessage } from "../messages/work.ts";
 import { listNotes } from "../notes.ts";
 import type { Outcome, OutcomeOf, StepResult } from "../outcome.ts";
-import { quote, takeQuoted } from "../quoted.ts";
+import { quote, takeQuoted, withoutQuotes } from "../quoted.ts";
 import { isSaidAlike } from "../schema.ts";
 import { toReply } from "../speech.ts";
 import type { Step } from "../step.ts";
@@ -239,5 +239,5 @@ function summarise(head: Head, prose: string, step: Step): string {
     ? "Resolve the merge's conflicts"
     : (head.unseen.plan && titleOf(head.plan)) || (head.version ? prose : head.request);
   const text = roundOf(head)?.title ?? wordsOf(step) ?? unasked;
-  return shorten(text.trim().split("\n")[0] ?? "", 72) || "Revise the program";
+  return shorten((text && withoutQuotes(text)).split("\n")[0] ?? "", 72) || "Revise the program";
 }

@@ -37,7 +37,7 @@ export function onNews(change: Change, { pull: number, items }: ActionOf<"news">
 }
 
 function sourceOf({ kind, who, where }: Tidings): string {
-  return kind === "check" ? shorten(who, 100) : `A review comment by ${nameOf(who)}${where ? ` on ${where}` : ""}`;
+  return kind === "check" ? shorten(who, 100) : `review comment by ${nameOf(who)}${where ? ` on ${where}` : ""}`;
 }
 
 /** A comment becomes a note like any reply. A log is too long for one, and goes with the quoted material. */
@@ -52,7 +52,7 @@ export function handOver(change: Change, key: string, by: Member, text = ""): vo
         text: `Mend what makes the check ${code(source)} fail. Its log is in the quoted material.`,
         quoted: [quote(`The log of the check ${source}`, text, HANDED_CHARS)],
       }
-    : { text: paragraphs("Address the review comment", quote(source, text, HANDED_CHARS)) };
-  change.say(`Handed to the Coder: ${code(isCheck ? `The log of ${source}` : source)}.`);
+    : { text: paragraphs(`Address the ${source}`, quote(`The ${source}`, text, HANDED_CHARS)) };
+  change.say(`Handed to the Coder: the ${isCheck ? "log of " : ""}${code(source)}.`);
   onReply(change, { ...reply, to: "coder", files: [] }, by);
 }

@@ -99,6 +99,7 @@ export async function startGitHub(files) {
     const { pathname, searchParams, search } = new URL(request.url, "http://loopback");
     if (request.headers.authorization !== `token ${TOKEN}`) return failure(401, "Bad credentials");
     if (pathname === "/api/graphql") {
+      if (hub.scripts.graphql) return hub.scripts.graphql();
       const [, mutation] =
         /\{ (markPullRequestReadyForReview|convertPullRequestToDraft)\(input: \{ pullRequestId: \$id/.exec(body.query);
       drafts.set(body.variables.id, mutation === "convertPullRequestToDraft");

@@ -39,6 +39,7 @@ function messageAt(world: World, channel: string, ts = ""): Message | undefined 
 }
 
 function page(world: World, args: Args, matches: (message: Message) => boolean) {
+  if (/^0+\.0+$/.test(args.oldest ?? "")) world.violate("invalid_ts_oldest", args.oldest);
   const all = [...world.messages.values()].filter(
     (message) => !message.visibleTo && matches(message) && Number(message.ts) > Number(args.oldest ?? 0),
   );

@@ -41,11 +41,11 @@ export class Socket {
     });
   }
 
-  /** Slack's routine request for a new connection. The old one carries events until then, and lasts until it is closed. */
+  /** Slack's routine request for a new connection. The old one carries events until then, and is asked for once more by what this returns. */
   refresh(reason = "refresh_requested"): () => void {
     const old = this.#current;
     old?.send(JSON.stringify({ type: "disconnect", reason }));
-    return () => old?.close();
+    return () => old?.send(JSON.stringify({ type: "disconnect", reason: "refresh_requested" }));
   }
 
   get count(): number {
