@@ -7,7 +7,9 @@ import { localQueue } from "../local-queue.ts";
 import { type Channel, openPostgresBus } from "./bus.ts";
 import { type Link, unusable } from "./connection.ts";
 import { holdLock } from "./lock.ts";
+import { PostgresQueue } from "./queue.ts";
 import { openPostgresStore } from "./store.ts";
+import { keepSweeping } from "./sweep.ts";
 
 export interface PostgresOptions {
   url: string;
@@ -49,10 +51,10 @@ export async function openPostgres({ url, log, role, capacity, served }: Postgre
     const common = { store, bus, ousted, close: () => briefly(bus.flush()).then(close) };
     if (!role) return { ...common, queue: localQueue() };
 
-    const queue = new (await import("./queue.ts")).PostgresQueue(link, bus, capacity);
+    const queue = new PostgresQueue(link, bus, capacity);
     opened.push(() => queue.close());
     await queue.open();
-    if (role === "front") (await import("./sweep.ts")).keepSweeping(link, { ...common, queue }, served);
+    if (role === "front") keepSweeping(link, { ...common, queue }, served);
     return { ...common, queue };
   } catch (error) {
     await close();

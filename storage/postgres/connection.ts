@@ -42,7 +42,7 @@ export function reasonOf(error: unknown): string {
 export function unusable(error: unknown): Refusal {
   if (error instanceof SetupError) return error;
   return new (isPassing(error) ? Refusal : SetupError)(
-    `PostgreSQL cannot be used: ${reasonOf(error)}. Check THREADSMITH_DATABASE_URL, that the server is running, and that its user may create tables and schemas.`,
+    `PostgreSQL cannot be used: ${reasonOf(error)}. Check THREADSMITH_DATABASE_URL, that the server is running, and that its user may create tables.`,
   );
 }
 

@@ -1,27 +1,56 @@
-import { type Job, PgBoss } from "pg-boss";
+import pg from "pg";
 import { Mutex, Reruns } from "../../src/engine/mutex.ts";
 import type { Queue } from "../../src/engine/queue.ts";
 import type { PostgresBus } from "./bus.ts";
 import { clientOptions, isPassing, type Link, reasonOf, repeat } from "./connection.ts";
 
-type StepJob = Job<{ project: string }>;
+interface Job {
+  project: string;
+  /** New each time that the job is handed out, so that a worker who lost it cannot touch its successor's. */
+  lease: string;
+}
 
-export const QUEUE = "steps";
-/** A job whose worker is silent for this long is handed out again. pg-boss allows no less. */
-export const LEASE_SECONDS = 10;
+/** A job whose worker is silent for this long is handed out again. */
+const LEASE = "interval '10 seconds'";
 const TICK_MS = 1_000;
 /** After an outage every lease has run out. Living workers get this long to renew theirs. */
 const AMNESTY_MS = 4_000;
 /** Small, so that a burst is spread over the workers. */
 const BATCH = 4;
 
-/** The cluster's queue, on pg-boss. A worker runs up to `capacity` jobs at once. */
+/** A row for each project that has work. `again` says that it was pushed since a worker last took it. */
+const CREATE_TABLE = `
+  SELECT pg_advisory_xact_lock(hashtext('threadsmith table'));
+  CREATE TABLE IF NOT EXISTS public.threadsmith_jobs (
+    project TEXT PRIMARY KEY,
+    queued_at TIMESTAMPTZ NOT NULL DEFAULT now(),
+    again BOOLEAN NOT NULL DEFAULT false,
+    lease UUID,
+    leased_until TIMESTAMPTZ)`;
+const PUSH = "INSERT INTO public.threadsmith_jobs VALUES ($1) ON CONFLICT (project) DO UPDATE SET again = true";
+const TAKE = `
+  UPDATE public.threadsmith_jobs SET again = false, lease = gen_random_uuid(), leased_until = now() + ${LEASE}
+  WHERE project = ANY(ARRAY(
+    SELECT project FROM public.threadsmith_jobs WHERE leased_until IS NULL OR ($2 AND leased_until < now())
+    ORDER BY queued_at LIMIT $1 FOR UPDATE SKIP LOCKED))
+  RETURNING project, lease`;
+const RENEW = `UPDATE public.threadsmith_jobs SET leased_until = now() + ${LEASE} WHERE lease = ANY($1)`;
+const FINISH = "DELETE FROM public.threadsmith_jobs WHERE project = $1 AND lease = $2 AND NOT again";
+const REQUEUE = `
+  UPDATE public.threadsmith_jobs SET queued_at = now(), lease = NULL, leased_until = NULL
+  WHERE project = $1 AND lease = $2`;
+const LIST = `
+  SELECT project, coalesce(leased_until > now(), false) AS attended, queued_at < now() - interval '3 seconds' AS overdue
+  FROM public.threadsmith_jobs`;
+
+/** The cluster's queue. A worker runs up to `capacity` jobs at once. */
 export class PostgresQueue implements Queue {
   private readonly link: Link;
   private readonly bus: PostgresBus;
   private readonly capacity: number;
-  private readonly boss: PgBoss;
-  private readonly held = new Map<StepJob, Promise<void>>();
+  /** Not the store's, where a lease could run out behind large writes. */
+  private readonly pool: pg.Pool;
+  private readonly held = new Map<string, Promise<void>>();
   /** A job whose lease ran out may come back to the worker that still runs it. */
   private readonly projects = new Mutex();
   private readonly fetching = new Reruns(() => this.fill().catch((error) => this.note(error)));
@@ -32,46 +61,32 @@ export class PostgresQueue implements Queue {
     this.link = link;
     this.bus = bus;
     this.capacity = capacity;
-    this.boss = new PgBoss({
-      ...clientOptions(link.url),
-      max: 3,
-      schedule: false,
-      supervise: false,
-      monitorIntervalSeconds: 1,
-      registerInstance: false,
-    }).on("error", (error) => this.note(error));
+    this.pool = new pg.Pool({ ...clientOptions(link.url), max: 3 }).on("error", (error) => this.note(error));
   }
 
   async open(): Promise<void> {
-    await this.boss.start();
-    await this.boss.createQueue(QUEUE, {
-      // Per project one job runs and one waits, further pushes are dropped, and a failed job blocks nothing.
-      policy: "stately",
-      heartbeatSeconds: LEASE_SECONDS,
-      // The lease and the engine's count of claims are the real limits.
-      expireInSeconds: 12 * 3_600,
-      retryLimit: 100,
-      deleteAfterSeconds: 3_600,
-    });
+    await this.pool.query(CREATE_TABLE);
   }
 
   /** Never fails: the head already says that there is a step to run, and the sweep finds it. */
   async push(project: string): Promise<void> {
     try {
-      if (await this.boss.send(QUEUE, { project }, { singletonKey: project })) this.bus.ring();
+      await this.pool.query(PUSH, [project]);
+      this.bus.ring();
     } catch (error) {
       this.note(error);
     }
   }
 
-  /** pg-boss's own `work` would poll once for each job that may run, and most of a step is waiting. */
+  async list(): Promise<{ project: string; attended: boolean; overdue: boolean }[]> {
+    return (await this.pool.query(LIST)).rows;
+  }
+
   async work(run: (project: string) => Promise<void>): Promise<void> {
     this.run = run;
-    const look = () => this.fetching.schedule(QUEUE);
-    this.bus.onRing(look);
-    void repeat(this.link, TICK_MS, async () => look());
+    this.bus.onRing(() => this.look());
+    void repeat(this.link, TICK_MS, async () => this.look());
     void repeat(this.link, TICK_MS, () => this.renewLeases());
-    void repeat(this.link, TICK_MS / 2, () => this.reclaimLapsed());
   }
 
   async drain(): Promise<void> {
@@ -81,38 +96,42 @@ export class PostgresQueue implements Queue {
   }
 
   close(): Promise<void> {
-    return this.boss.stop({ graceful: false });
+    this.run = undefined;
+    return this.pool.end();
+  }
+
+  private look(): void {
+    this.fetching.schedule("jobs");
   }
 
   private async fill(): Promise<void> {
     for (let { run } = this; run && this.held.size < this.capacity; { run } = this) {
-      const batchSize = Math.min(BATCH, this.capacity - this.held.size);
-      const jobs = await this.boss.fetch<StepJob["data"]>(QUEUE, { batchSize });
-      for (const job of jobs) this.held.set(job, this.perform(job, run));
-      if (jobs.length < batchSize) return;
+      const wanted = Math.min(BATCH, this.capacity - this.held.size);
+      const mayTakeOver = Date.now() - this.failedAt > AMNESTY_MS;
+      const { rows } = await this.pool.query<Job>(TAKE, [wanted, mayTakeOver]);
+      for (const job of rows) this.held.set(job.lease, this.perform(job, run));
+      if (rows.length < wanted) return;
     }
   }
 
-  private async perform(job: StepJob, run: (project: string) => Promise<void>): Promise<void> {
-    const { project } = job.data;
+  private async perform({ project, lease }: Job, run: (project: string) => Promise<void>): Promise<void> {
     try {
       await this.projects.run(project, () => run(project));
-      // Given the job and not just its id, pg-boss touches this attempt only, never that of a worker who took over.
-      await this.boss.deleteJob(QUEUE, job);
+      const { rowCount } = await this.pool.query(FINISH, [project, lease]);
+      if (rowCount === 0) {
+        await this.pool.query(REQUEUE, [project, lease]);
+        this.bus.ring();
+      }
     } catch (error) {
       // Its lease runs out, and it is handed out again.
       this.note(error);
     }
-    this.held.delete(job);
-    this.fetching.schedule(QUEUE);
+    this.held.delete(lease);
+    this.look();
   }
 
   private async renewLeases(): Promise<void> {
-    if (this.held.size > 0) await this.boss.touch(QUEUE, [...this.held.keys()]).catch((error) => this.note(error));
-  }
-
-  private async reclaimLapsed(): Promise<void> {
-    if (Date.now() - this.failedAt > AMNESTY_MS) await this.boss.supervise(QUEUE);
+    if (this.held.size > 0) await this.pool.query(RENEW, [[...this.held.keys()]]).catch((error) => this.note(error));
   }
 
   /** An outage is the store's to report. */

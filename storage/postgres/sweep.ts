@@ -5,17 +5,10 @@ import { Records } from "../../src/engine/store/records.ts";
 import { runningStep } from "../../src/project/head.ts";
 import type { Backend } from "../backend.ts";
 import { type Link, repeat } from "./connection.ts";
-import { LEASE_SECONDS, QUEUE } from "./queue.ts";
-import type { PostgresStore } from "./store.ts";
+import type { PostgresQueue } from "./queue.ts";
 
 const SWEEP_EVERY_MS = 3_000;
 const WARN_EVERY_MS = 60_000;
-
-const OPEN_JOBS = `
-  SELECT singleton_key AS project,
-         state = 'active' AND heartbeat_on > now() - make_interval(secs => $2) AS attended,
-         created_on < now() - interval '3 seconds' AS overdue
-  FROM pgboss.job WHERE name = $1 AND state <= 'active'`;
 
 /**
  * A commit, its push and its notice are three writes, and a crash or an outage can come between them. This makes up
@@ -23,7 +16,7 @@ const OPEN_JOBS = `
  */
 export function keepSweeping(
   link: Link,
-  { store, queue, bus }: Backend & { store: PostgresStore },
+  { store, queue, bus }: Backend & { queue: PostgresQueue },
   served: PlatformName[],
 ): void {
   const projects = new Projects(new Records(store));
@@ -31,7 +24,7 @@ export function keepSweeping(
 
   void repeat(link, SWEEP_EVERY_MS, async () => {
     const busy = await Promise.all(served.map((platform) => projects.records.list(keys.busy(platform))));
-    const jobs = await store.query(OPEN_JOBS, [QUEUE, LEASE_SECONDS]);
+    const jobs = await queue.list();
     const queued = new Set(jobs.map(({ project }) => project));
     for (const id of busy.flat().filter((each) => !queued.has(each))) {
       const head = await projects.head(id).catch(() => undefined);

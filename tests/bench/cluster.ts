@@ -64,13 +64,14 @@ async function throughput(workers: number, { modelMs, turns }: (typeof LOADS)[nu
   const count = async (query: string) => (await sql(cluster.url, query)).length;
   try {
     await cluster.addFront();
-    await sql(cluster.url, "UPDATE pgboss.queue SET paused_on = now()");
+    await sql(cluster.url, "ALTER TABLE threadsmith_jobs ALTER leased_until SET DEFAULT 'infinity'");
     const started = Promise.all(Array.from({ length: workers }, () => cluster.addWorker()));
     for (let turn = 0; turn < turns; turn++) await cluster.stage.command("newproject", { request: `Task ${turn}` });
-    await Promise.all([started, until(async () => (await count("SELECT 1 FROM pgboss.job")) === turns)]);
+    await Promise.all([started, until(async () => (await count("SELECT 1 FROM threadsmith_jobs")) === turns)]);
 
     const since = performance.now();
-    await sql(cluster.url, `UPDATE pgboss.queue SET paused_on = NULL; NOTIFY threadsmith_job, '{}'`);
+    await sql(cluster.url, "ALTER TABLE threadsmith_jobs ALTER leased_until DROP DEFAULT");
+    await sql(cluster.url, `UPDATE threadsmith_jobs SET leased_until = NULL; NOTIFY threadsmith_job, '{}'`);
     const { stage, attached } = cluster;
     await until(() => stage.threads().every((thread) => attached(thread).length > 0));
     return turns / seconds(since);

@@ -135,6 +135,26 @@ test("needless pushes leave one job behind the running one, which no other worke
   await workers[0].queue.push("b");
   await until(() => events.includes("b ended"));
   release();
-  await expect.poll(() => sql(url, "SELECT 1 FROM pgboss.job")).toEqual([]);
+  await expect.poll(() => sql(url, "SELECT 1 FROM threadsmith_jobs")).toEqual([]);
   expect(events).toEqual(["a began", "b began", "b ended", "a ended", "a began", "a ended"]);
+});
+
+test("a worker whose job was taken over does not end its successor's", async () => {
+  const url = await postgres.createDatabase();
+  const [slow, successor] = await Promise.all([open(url, "worker"), open(url, "worker")]);
+  const gates = [gate(), gate()];
+  let began = 0;
+  const run = () => gates[began++].hold;
+  await slow.queue.work(run);
+  await slow.queue.push("a");
+  await until(() => began === 1);
+  const drained = slow.queue.drain();
+  await sql(url, "UPDATE threadsmith_jobs SET lease = gen_random_uuid(), leased_until = now()");
+  await successor.queue.work(run);
+  await until(() => began === 2);
+  gates[0].open();
+  await drained;
+  expect(await sql(url, "SELECT project FROM threadsmith_jobs WHERE leased_until > now()")).toEqual([{ project: "a" }]);
+  gates[1].open();
+  await expect.poll(() => sql(url, "SELECT 1 FROM threadsmith_jobs")).toEqual([]);
 });

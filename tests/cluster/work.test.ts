@@ -54,13 +54,14 @@ test("stop ends a worker's model call, and the turn can be tried again", async (
   await cluster.gets(thread, "script_v1.py");
 });
 
-test("work without a worker is reported, and a job that was lost or failed for good is made up for", async () => {
+test("work without a worker is reported, and a job that was lost or dropped is made up for", async () => {
   const cluster = await startCluster();
   const threads = [await cluster.newProject(), await cluster.newProject()];
   await cluster.front.logs("no worker takes it");
-  const [lost, failed] = await sql(cluster.url, "SELECT id FROM pgboss.job");
-  await sql(cluster.url, "DELETE FROM pgboss.job WHERE id = $1", [lost.id]);
-  await sql(cluster.url, "UPDATE pgboss.job SET state = 'failed', completed_on = now() WHERE id = $1", [failed.id]);
+  const [lost, dropped] = await sql(cluster.url, "SELECT project FROM threadsmith_jobs");
+  await sql(cluster.url, "DELETE FROM threadsmith_jobs WHERE project = $1", [lost.project]);
+  const lapse = "UPDATE threadsmith_jobs SET lease = gen_random_uuid(), leased_until = now() WHERE project = $1";
+  await sql(cluster.url, lapse, [dropped.project]);
 
   const { team } = await cluster.addWorker();
   await cluster.quiet();
