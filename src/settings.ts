@@ -1,7 +1,7 @@
-import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { z } from "zod";
 import { SetupError } from "./errors.ts";
+import { cacheInHome } from "./home.ts";
 
 /** Money per million tokens, by model. */
 export type Prices = ReadonlyMap<string, { prompt: number; completion: number; cached: number }>;
@@ -116,10 +116,7 @@ export const SettingsSchema = z.object({
     .string()
     .default("threadsmith-data")
     .transform((dir) => resolve(dir)),
-  THREADSMITH_CACHE_DIR: z
-    .string()
-    .default(() => join(homedir(), ".cache", "threadsmith"))
-    .transform((dir) => resolve(dir)),
+  THREADSMITH_CACHE_DIR: text,
   THREADSMITH_PROJECT_MIB: whole(1).default(1_024),
   THREADSMITH_CACHE_MIB: whole(1).default(10_240),
   THREADSMITH_DATABASE_URL: z.url({ protocol: /^postgres(ql)?$/, error: "must be a postgres:// address" }).optional(),
@@ -130,9 +127,10 @@ export const SettingsSchema = z.object({
   THREADSMITH_DASHBOARD_TOKEN: z.string().min(16, "must have at least 16 characters").optional(),
   THREADSMITH_PREVIEW_PORT: whole(0, 65_535).optional(),
   THREADSMITH_PREVIEW_URL: previewUrl.optional(),
+  THREADSMITH_LISTEN_ADDRESS: z.union([z.ipv4(), z.ipv6()], { error: "must be an IP address" }).optional(),
   THREADSMITH_LOG_LEVEL: oneOf("debug", "info", "warn", "error", "silent").optional(),
 });
-export type Settings = z.infer<typeof SettingsSchema>;
+export type Settings = z.infer<typeof SettingsSchema> & { THREADSMITH_CACHE_DIR: string };
 
 /** Checks the settings, and names every one that is wrong. An empty value is an unset one. */
 export function readSettings(environment: Record<string, string | undefined>): Settings {
@@ -143,7 +141,10 @@ export function readSettings(environment: Record<string, string | undefined>): S
       "THREADSMITH_PREVIEW_URL needs THREADSMITH_PREVIEW_PORT, the port that your proxy or tunnel offers there.",
     );
   }
-  if (parsed.success) return parsed.data;
+  if (parsed.success) {
+    const cache = parsed.data.THREADSMITH_CACHE_DIR ?? cacheInHome() ?? join(parsed.data.THREADSMITH_DATA_DIR, "cache");
+    return { ...parsed.data, THREADSMITH_CACHE_DIR: resolve(cache) };
+  }
   const problems = parsed.error.issues.map(({ path, message }) => `${String(path[0])} ${message}.`);
   throw new SetupError(
     [...new Set(problems), "Mend that in the environment or in .env; .env.example explains each setting."].join("\n"),

@@ -19,6 +19,7 @@ export type Route = [pattern: RegExp, answer: (asked: Asked, ...groups: string[]
 interface ServerOptions {
   /** 0 takes a free one. */
   port: number;
+  address?: string;
   token: string;
   open: Route[];
   guarded: Route[];
@@ -60,7 +61,7 @@ export async function listen(options: ServerOptions): Promise<{ origin: string; 
     // Sending fails when the browser goes away, which is how every stream of events ends.
     await send(answer, response).catch(() => undefined);
   });
-  await once(server.listen(options.port, LOOPBACK), "listening").catch((error) => {
+  await once(server.listen(options.port, options.address ?? LOOPBACK), "listening").catch((error) => {
     throw new SetupError(
       `The dashboard cannot listen on port ${options.port} (${messageOf(error)}). Set THREADSMITH_DASHBOARD_PORT to another, or to 0 for a free one.`,
     );

@@ -1,6 +1,6 @@
 import { build, isBuilt } from "./build.mjs";
 import { ensureModules, ensureSqlite, hasCompiler } from "./modules.mjs";
-import { RUN_PACKAGES, TEST_PACKAGES } from "./packages.mjs";
+import { IS_UBUNTU, RUN_PACKAGES, TEST_PACKAGES } from "./packages.mjs";
 import { say } from "./shell.mjs";
 import { ensureSystemPackages } from "./system.mjs";
 
@@ -8,6 +8,16 @@ async function readyToRun() {
   ensureModules();
   await ensureSqlite();
   if (!isBuilt()) build();
+}
+
+/** @type {typeof ensureSystemPackages} */
+async function readyMachine(packages, options) {
+  await ensureSystemPackages(packages, options);
+  await readyToRun();
+  if (!IS_UBUNTU) return;
+  const { ensureBrowser, ensureProfile } = await import("./ubuntu.mjs");
+  await ensureProfile();
+  await ensureBrowser(options);
 }
 
 function compile() {
@@ -18,17 +28,10 @@ function compile() {
 
 /** @type {Record<string, () => void | Promise<void>>} */
 const GOALS = {
-  async start() {
-    await ensureSystemPackages(RUN_PACKAGES, {
-      purpose: "to reach repositories, and to run and test programs",
-      tryOnce: true,
-    });
-    await readyToRun();
-  },
-  async test() {
-    await ensureSystemPackages({ ...RUN_PACKAGES, ...TEST_PACKAGES }, { purpose: "for its tests" });
-    await readyToRun();
-  },
+  start: () =>
+    readyMachine(RUN_PACKAGES, { purpose: "to reach repositories, and to run and test programs", tryOnce: true }),
+  test: () => readyMachine({ ...RUN_PACKAGES, ...TEST_PACKAGES }, { purpose: "for its tests" }),
+  image: readyToRun,
   build: compile,
   prepare() {
     if (!isBuilt()) compile();

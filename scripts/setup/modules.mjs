@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { COMPILER } from "./build.mjs";
 import { SQLITE_BUILD_PACKAGES } from "./packages.mjs";
 import { inProject, run, say } from "./shell.mjs";
@@ -22,6 +22,20 @@ function matchesLockfile() {
   );
 }
 
+/** npm keeps its cache in the home folder, which a service's user may lack. */
+function cacheSettings() {
+  const cache = process.env.npm_config_cache;
+  try {
+    if (cache) accessSync(nearestExisting(cache), constants.W_OK);
+    return {};
+  } catch {
+    return { npm_config_cache: inProject(".threadsmith", "npm-cache") };
+  }
+}
+
+/** @type {(path: string) => string} */
+const nearestExisting = (path) => (existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path)));
+
 /**
  * The flags undo what an outer `npm install --global` or `npm pack --dry-run` hands down.
  * @param {string[]} args
@@ -30,7 +44,9 @@ function matchesLockfile() {
 function npm(args, env) {
   const script = process.env.npm_execpath;
   const program = script?.endsWith("npm-cli.js") ? [process.execPath, script] : ["npm"];
-  return run([...program, ...args, "--prefix", inProject(), "--global=false", "--dry-run=false"], { env });
+  return run([...program, ...args, "--prefix", inProject(), "--global=false", "--dry-run=false"], {
+    env: { ...cacheSettings(), ...env },
+  });
 }
 
 export const hasCompiler = () => existsSync(COMPILER);
@@ -43,9 +59,6 @@ export function ensureModules() {
       throw new Error("npm could not install the packages. Check the network and try again.");
     }
   }
-  // The start script uses `exec`, so that signals reach the bot and not a shell. Windows has no such command, and
-  // gets this one from `prestart`, whose line a POSIX shell reads as a comment.
-  if (process.platform === "win32") writeFileSync(inProject("node_modules", ".bin", "exec.cmd"), "@%*\r\n");
 }
 
 /** Node's own headers save a download, and the system's SQLite saves most of the compiling. */
@@ -62,7 +75,7 @@ function compileSettings() {
 export async function ensureSqlite() {
   if (existsSync(join(SQLITE, "build", "Release", "node_sqlite3.node"))) return;
   const download = [process.execPath, inProject("node_modules", "prebuild-install", "bin.js"), "--runtime", "napi"];
-  if (run(download, { cwd: SQLITE })) return;
+  if (run(download, { cwd: SQLITE, env: cacheSettings() })) return;
   say("sqlite3's prebuilt binary could not be downloaded. Compiling it takes up to a few minutes...");
   if (process.platform === "linux")
     await ensureSystemPackages(SQLITE_BUILD_PACKAGES, { purpose: "to compile sqlite3" });

@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { isOnPath } from "./shell.mjs";
 
 /**
@@ -19,6 +19,9 @@ const pythonModule = (name) => file(`/usr/lib/python3/dist-packages/${name}`);
 const debianPackage = (name) => () =>
   ["", ":amd64", ":arm64"].some((suffix) => existsSync(`/var/lib/dpkg/info/${name}${suffix}.md5sums`));
 
+export const IS_UBUNTU =
+  existsSync("/etc/os-release") && /^ID(_LIKE)?=.*\bubuntu\b/m.test(readFileSync("/etc/os-release", "utf8"));
+
 /** @type {Packages} */
 export const RUN_PACKAGES = {
   git: program("git"),
@@ -34,7 +37,8 @@ export const RUN_PACKAGES = {
   "x11-xkb-utils": program("xkbcomp"),
   "xkb-data": file("/usr/share/X11/xkb"),
   "fonts-dejavu-core": file("/usr/share/fonts/truetype/dejavu"),
-  chromium: program("chromium"),
+  // On Ubuntu this name brings a snap. See ubuntu.mjs.
+  ...(!IS_UBUNTU && { chromium: program("chromium") }),
 };
 
 /** @type {Packages} */

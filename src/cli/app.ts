@@ -75,6 +75,7 @@ export async function openApp(
       bus: backend.bus,
       log,
       port: settings.THREADSMITH_PREVIEW_PORT,
+      address: settings.THREADSMITH_LISTEN_ADDRESS,
       url: settings.THREADSMITH_PREVIEW_URL,
     }),
     queue: backend.queue,

@@ -42,6 +42,7 @@ export async function openDashboard(app: App, platforms: Platform[]): Promise<{ 
   follow();
   const { origin, close } = await listen({
     port: settings.THREADSMITH_DASHBOARD_PORT ?? 0,
+    address: settings.THREADSMITH_LISTEN_ADDRESS,
     token,
     open: [
       [/^GET \/healthz$/, () => health(core, platforms)],

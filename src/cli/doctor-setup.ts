@@ -1,10 +1,14 @@
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { quote } from "shell-quote";
 import type { Finding } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
 import { git } from "../git/program.ts";
 import { loadRecipes } from "../recipes/recipes.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { type Settings, SettingsSchema } from "../settings.ts";
+import { BROWSER } from "../verify/browser/browser.ts";
+import { isUbuntu, shellInstaller } from "../verify/browser/headless-shell.ts";
 import type { Toolchain } from "../verify/language.ts";
 import { DISPLAY, LANGUAGES } from "../verify/languages.ts";
 import { python } from "../verify/python/language.ts";
@@ -67,9 +71,24 @@ export async function checkSandbox(settings: Settings): Promise<Finding[]> {
 
 /** Python is what a project is written in unless it says otherwise. The others are a choice. */
 async function checkToolchain(sandbox: Sandbox, subject: string, toolchain: Toolchain): Promise<Finding> {
-  const fix = await missingFrom(sandbox, [toolchain], new AbortController().signal);
-  const detail = fix ? "Cannot be run in the sandbox." : "Can be run in the sandbox.";
-  return { ok: !fix || toolchain !== python.toolchain, subject, detail, fix };
+  if (!(await missingFrom(sandbox, [toolchain], new AbortController().signal))) {
+    return { ok: true, subject, detail: "Can be run in the sandbox." };
+  }
+  const ok = toolchain !== python.toolchain;
+  return { ok, subject, detail: "Cannot be run in the sandbox.", fix: wayToGet(toolchain, sandbox) };
+}
+
+function wayToGet(toolchain: Toolchain, { kind }: Sandbox): string {
+  const packages = toolchain.debian.join(" ") || "nodejs";
+  if (kind === "docker" || kind === "podman") {
+    return `The image lacks it. Add ${packages} to THREADSMITH_SANDBOX_APT_PACKAGES, or unset that and THREADSMITH_SANDBOX_BASE_IMAGE.`;
+  }
+  if (toolchain === BROWSER && isUbuntu()) {
+    return `Ubuntu's Chromium is a snap, which cannot start in the sandbox. Install Playwright's: \`${quote(shellInstaller())}\``;
+  }
+  return existsSync("/usr/bin/apt")
+    ? `Run \`sudo apt install ${packages}\`.`
+    : `Install what Debian calls ${packages}.`;
 }
 
 export async function checkRecipes(settings: Settings): Promise<Finding[]> {

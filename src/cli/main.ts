@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { Refusal, SetupError } from "../errors.ts";
+import { recoverOptions } from "./npm-options.ts";
 
 // On a large machine V8 lets garbage grow to three times what is live, which a large project turns into hundreds of MB.
 setFlagsFromString("--heap-growing-percent=190");
@@ -28,6 +29,7 @@ const program = new Command("threadsmith")
   .description(description)
   .version(version)
   .exitOverride()
+  .hook("preAction", (_, command) => recoverOptions(command))
   .showHelpAfterError("See threadsmith --help.");
 
 program

@@ -1,7 +1,7 @@
 /** How long running steps may go on after SIGTERM. Service managers usually allow 30 s or more. */
 export const DRAIN_MS = 8_000;
 
-/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once, which loses nothing either. */
+/** Resolves at the first SIGINT, SIGTERM or hang-up. A second of the first two ends the process at once, which loses nothing either. */
 export function untilSignal(): Promise<void> {
   return new Promise((resolve) => {
     let askedAt: number | undefined;
@@ -12,5 +12,7 @@ export function untilSignal(): Promise<void> {
       resolve();
     };
     process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+    // The end of `npm start` comes as one, often just after a signal to the whole group.
+    process.on("SIGHUP", () => resolve());
   });
 }

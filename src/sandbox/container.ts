@@ -14,7 +14,7 @@ import { readableMounts } from "./readable.ts";
 export type Engine = "docker" | "podman";
 
 export interface ImageOptions {
-  /** In place of the Containerfile's base: a Debian or Ubuntu image with Node. */
+  /** In place of the Containerfile's base: a Debian image with Node. */
   baseImage?: string;
   /** The apt packages to install. Empty for a base that has all that is needed. */
   imagePackages?: string[];
@@ -83,7 +83,9 @@ export async function containerLauncher(
       const args = [
         ...["run", "--rm", "--interactive", "--name", name, "--pull", "never", "--log-driver", "none"],
         ...["--network", "none", "--read-only", "--user", "65534:65534", "--init=false"],
-        ...["--cap-drop", "ALL", "--security-opt", "no-new-privileges"],
+        // The supervisor forbids new privileges itself, since a Docker that is a snap starts nothing with that option.
+        // SELinux would deny reading the mounts, and relabelling them would change the owner's files.
+        ...["--cap-drop", "ALL", "--security-opt", "label=disable"],
         // Podman would add writable folders of no fixed size, and hand on the proxy's address.
         ...(engine === "podman" ? ["--read-only-tmpfs=false", "--http-proxy=false"] : []),
         ...backstops(limits),

@@ -1,11 +1,12 @@
 import { messageOf } from "../errors.ts";
 import type { Log } from "../log.ts";
 import { bwrapLauncher } from "./bwrap.ts";
-import { BuildFailure, containerLauncher, type ImageOptions } from "./container.ts";
+import { containerLauncher, type ImageOptions } from "./container.ts";
 import { hostLauncher } from "./host.ts";
 import type { Launcher } from "./launcher.ts";
 import { DEFAULT_LIMITS, type RunLimits } from "./limits.ts";
 import type { MountOptions } from "./mounts.ts";
+import { remedyFor } from "./remedies.ts";
 import type { Sandbox, SandboxKind } from "./sandbox.ts";
 import { supervisedSandbox } from "./supervised.ts";
 import type { ToolchainOptions } from "./toolchains.ts";
@@ -17,16 +18,6 @@ export interface SandboxOptions extends ImageOptions, MountOptions, ToolchainOpt
   limits?: Partial<Omit<RunLimits, "seconds">>;
   log: Log;
 }
-
-const OTHER_BASE = "Its image could not be built. Check the network, or set THREADSMITH_SANDBOX_BASE_IMAGE.";
-const REMEDIES: Record<SandboxKind, string> = {
-  bwrap:
-    "Install bubblewrap 0.8 or later and Python (`sudo apt install bubblewrap python3-pytest`), " +
-    "and allow unprivileged user namespaces.",
-  docker: "Install Docker and start it.",
-  podman: "Install Podman and, on macOS or Windows, run `podman machine start`.",
-  host: "Install Python 3.9 or later. On Windows, use WSL.",
-};
 
 function candidates(choice: "auto" | SandboxKind): SandboxKind[] {
   if (choice !== "auto") return [choice];
@@ -48,7 +39,10 @@ async function probe(kind: SandboxKind, options: SandboxOptions): Promise<Sandbo
 }
 
 function causeOf(error: unknown): string {
-  const lines = messageOf(error).trim().split("\n");
+  // Docker ends with a pointer to its help.
+  const lines = messageOf(error)
+    .split("\n")
+    .filter((line) => line.trim() && !line.includes(" --help'"));
   return /^spawn \S+ ENOENT$/.test(messageOf(error)) ? "not installed" : (lines.at(-1) ?? "").slice(0, 300);
 }
 
@@ -69,8 +63,7 @@ export async function openSandbox(options: SandboxOptions): Promise<{ sandbox: S
       return { sandbox };
     } catch (error) {
       log.debug({ kind, error: messageOf(error) }, "This sandbox does not work here.");
-      const remedy = error instanceof BuildFailure ? OTHER_BASE : REMEDIES[kind];
-      failures.push(`- ${kind} (${causeOf(error)}): ${remedy}`);
+      failures.push(`- ${kind} (${causeOf(error)}): ${remedyFor(kind, error, options.cacheDir)}`);
     }
   }
   return { advice: ["No sandbox works on this machine, so programs are not run.", ...failures].join("\n") };

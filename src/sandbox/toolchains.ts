@@ -1,8 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Mount } from "./mounts.ts";
 
@@ -17,7 +16,7 @@ export interface Toolchains {
 /** Asking the tool sees through version managers, whose shims would not work inside. */
 async function rootOf(program: string, ...args: string[]): Promise<string | undefined> {
   try {
-    const { stdout } = await promisify(execFile)(program, args, { cwd: homedir(), timeout: 20_000 });
+    const { stdout } = await promisify(execFile)(program, args, { cwd: "/", timeout: 20_000 });
     return await realpath(stdout.trim());
   } catch {
     return undefined;
@@ -27,6 +26,8 @@ async function rootOf(program: string, ...args: string[]): Promise<string | unde
 export interface ToolchainOptions {
   /** Commands that each print the folder of a toolchain. */
   toolchainRoots?: [program: string, ...args: string[]][];
+  /** Programs that the bot may have a copy of, by their name on the PATH. Each comes with its folder. */
+  programs?: Record<string, () => string | undefined>;
 }
 
 /** The folders of the toolchains that this machine has, other than /usr itself. */
@@ -63,6 +64,13 @@ export async function findToolchains(options: ToolchainOptions): Promise<Toolcha
     const target = root.startsWith("/usr/") ? root : `/opt/${name}`;
     if (target !== root) found.mounts.push({ source: root, target });
     found.bins.push(`${target}/bin`);
+  }
+  for (const [name, find] of Object.entries(options.programs ?? {})) {
+    const program = find();
+    if (!program) continue;
+    found.mounts.push({ source: dirname(program), target: `/opt/${name}/lib` });
+    found.links.push([`../lib/${basename(program)}`, `/opt/${name}/bin/${name}`]);
+    found.bins.push(`/opt/${name}/bin`);
   }
   return found;
 }

@@ -1,4 +1,5 @@
 import { extname } from "../files/paths.ts";
+import { headlessShell } from "./browser/headless-shell.ts";
 import { go } from "./go/language.ts";
 import type { Language, Toolchain } from "./language.ts";
 import { javascript } from "./node/language.ts";
@@ -25,6 +26,7 @@ const TOOLCHAINS = [...LANGUAGES.map(({ toolchain }) => toolchain), DISPLAY];
 export const SANDBOX_NEEDS = {
   imagePackages: TOOLCHAINS.flatMap(({ debian }) => debian),
   toolchainRoots: TOOLCHAINS.flatMap(({ root }) => (root ? [root] : [])),
+  programs: { chromium: headlessShell },
 };
 
 export function languageOf(path: string): Language | undefined {

@@ -50,7 +50,7 @@ function refuse(response: ServerResponse, status: number, text: string): void {
 }
 
 /** Listens on loopback, and passes each request and WebSocket to the app that its host's first label names. */
-export async function openGateway(port: number, find: Find): Promise<Gateway> {
+export async function openGateway(port: number, find: Find, address = "127.0.0.1"): Promise<Gateway> {
   const previewFor = ({ headers }: IncomingMessage) => find(headers.host?.split(".")[0]?.toLowerCase() ?? "");
 
   async function pass(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
@@ -88,7 +88,7 @@ export async function openGateway(port: number, find: Find): Promise<Gateway> {
     socket.on("error", () => {});
     upgrade(incoming, socket, early).catch(() => socket.destroy());
   });
-  await once(server.listen(port, "127.0.0.1"), "listening");
+  await once(server.listen(port, address), "listening");
   return {
     port: (server.address() as AddressInfo).port,
     async close() {

@@ -16,6 +16,7 @@ export interface PreviewOptions {
   bus: Bus;
   log: Log;
   port: number | undefined;
+  address?: string;
   /** Where the operator's proxy or tunnel offers that port. */
   url: string | undefined;
   idleMs?: number;
@@ -101,7 +102,7 @@ export class Previews {
       return preview && { app: () => this.#appOf(preview), touch: () => touch(preview) };
     };
     this.#gateway ??= import("./gateway.ts")
-      .then(({ openGateway }) => openGateway(this.#options.port ?? 0, find))
+      .then(({ openGateway }) => openGateway(this.#options.port ?? 0, find, this.#options.address))
       .catch((error) => {
         this.#gateway = undefined;
         this.#options.log.error({ error: messageOf(error) }, "Previews cannot listen");

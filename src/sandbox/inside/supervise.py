@@ -17,14 +17,16 @@ from run import Run
 from usage import disk_used
 from wire import receive, send
 
-PR_SET_DUMPABLE = 4
+PR_SET_DUMPABLE, PR_SET_NO_NEW_PRIVS = 4, 38
 
 
 def shield() -> None:
-    """The job runs as the same user. It cannot signal process 1, and after this it cannot trace it either."""
+    """The job runs as the same user. It cannot signal process 1, and after this it cannot trace it either,
+    nor gain privileges from a program that it starts."""
     import ctypes
 
-    if os.getpid() != 1 or ctypes.CDLL(None).prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) != 0:
+    prctl = ctypes.CDLL(None).prctl
+    if os.getpid() != 1 or prctl(PR_SET_DUMPABLE, 0, 0, 0, 0) or prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0):
         sys.exit("The supervisor could not shield itself from the job.")
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 

@@ -1,10 +1,9 @@
-import { join } from "node:path";
-import { botPackages } from "../../assets.ts";
 import type { Language, Layout, Shows, Toolchain } from "../language.ts";
+import { playwrightFolder } from "./headless-shell.ts";
 
 export const BROWSER: Toolchain = {
-  probe: "node --version && command -v chromium",
-  install: "Node.js 20 or later and Chromium (chromium)",
+  probe: "node --version && chromium --version",
+  install: "Node.js 20 or later and Chromium (`threadsmith doctor` gives the command)",
   debian: ["chromium"],
 };
 
@@ -36,7 +35,7 @@ export function browserLayout(
   { entry, files, baseline }: Pick<Layout, "entry" | "files" | "baseline">,
 ): Pick<Layout, "lend" | "env"> {
   if (shows !== "page" && shows !== "app") return { lend: {}, env: {} };
-  const lend = { PLAYWRIGHT: join(botPackages("playwright-core"), "playwright-core") };
+  const lend = { PLAYWRIGHT: playwrightFolder() };
   // Its owners may well serve existing work, and are given no directions to open it from the disk.
   if (shows === "page") return { lend, env: { PAGE_FROM: baseline.has(entry) ? "server" : "disk" } };
   const serving = language?.server?.(entry, files)?.join(" && ");

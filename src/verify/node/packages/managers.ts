@@ -1,5 +1,6 @@
+import { existsSync } from "node:fs";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { cached } from "../../../sandbox/cache.ts";
 import { ManifestProblem, notFromRegistry, Unavailable } from "../../packages/ecosystem.ts";
 import { runTool, type Tool } from "../../packages/tool.ts";
@@ -44,7 +45,10 @@ const downloads = (cacheDir: string, kind: Kind) => resolve(cacheDir, "downloads
 function npm(args: string[], { folder, cacheDir, signal }: Place, env = {}): Promise<string> {
   const all = { ...NO_CODE, ...NO_GIT, npm_config_cache: downloads(cacheDir, "npm"), ...env };
   const quiet = ["--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error"];
-  return runTool(NPM, [...args, ...quiet], { folder, signal, env: all });
+  // On Windows `npm` is a batch file, which only a shell can start. The script behind it lies beside node.exe.
+  const cli = join(dirname(process.execPath), "node_modules", "npm", "bin", "npm-cli.js");
+  const [program = "", ...first] = existsSync(cli) ? [process.execPath, cli] : [NPM.program];
+  return runTool({ ...NPM, program }, [...first, ...args, ...quiet], { folder, signal, env: all });
 }
 
 /** A folder whose node_modules holds this release of pnpm or yarn. */
