@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { COMPILER } from "./build.mjs";
 import { SQLITE_BUILD_PACKAGES } from "./packages.mjs";
@@ -26,15 +26,12 @@ function matchesLockfile() {
 function cacheSettings() {
   const cache = process.env.npm_config_cache;
   try {
-    if (cache) accessSync(nearestExisting(cache), constants.W_OK);
+    if (cache) mkdirSync(cache, { recursive: true });
     return {};
   } catch {
     return { npm_config_cache: inProject(".threadsmith", "npm-cache") };
   }
 }
-
-/** @type {(path: string) => string} */
-const nearestExisting = (path) => (existsSync(path) || dirname(path) === path ? path : nearestExisting(dirname(path)));
 
 /**
  * The flags undo what an outer `npm install --global` or `npm pack --dry-run` hands down.

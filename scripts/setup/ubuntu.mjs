@@ -1,6 +1,6 @@
 // What Ubuntu needs beyond packages. This comes after the build, since `doctor` gives the same commands.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { LOAD_PROFILE, lacksProfile, PROFILE_PATH, restrictsNamespaces } from "../../dist/src/sandbox/apparmor.js";
 import { headlessShell, shellInstaller } from "../../dist/src/verify/browser/headless-shell.js";
@@ -42,7 +42,8 @@ async function installShell({ tryOnce = false }) {
 
 /** @param {{ tryOnce?: boolean }} options */
 export async function ensureBrowser(options) {
-  if (existsSync("/usr/bin/chromium")) return;
+  // Some of its kin have a real one.
+  if (statSync("/usr/bin/chromium", { throwIfNoEntry: false })?.isFile()) return;
   if (!headlessShell() && !skipped().includes("headless-shell")) await installShell(options);
   // npm puts this folder on the PATH, where the tests and the `host` sandbox look.
   const [shell, link] = [headlessShell(), inProject("node_modules", ".bin", "chromium")];

@@ -78,13 +78,15 @@ async function checkToolchain(sandbox: Sandbox, subject: string, toolchain: Tool
   return { ok, subject, detail: "Cannot be run in the sandbox.", fix: wayToGet(toolchain, sandbox) };
 }
 
+const asWord = (word: string) => (/^[\w=/.-]+$/.test(word) ? word : quote([word]));
+
 function wayToGet(toolchain: Toolchain, { kind }: Sandbox): string {
   const packages = toolchain.debian.join(" ") || "nodejs";
   if (kind === "docker" || kind === "podman") {
     return `The image lacks it. Add ${packages} to THREADSMITH_SANDBOX_APT_PACKAGES, or unset that and THREADSMITH_SANDBOX_BASE_IMAGE.`;
   }
   if (toolchain === BROWSER && isUbuntu()) {
-    return `Ubuntu's Chromium is a snap, which cannot start in the sandbox. Install Playwright's: \`${quote(shellInstaller())}\``;
+    return `Ubuntu's Chromium is a snap, which cannot start in the sandbox. Install Playwright's: \`${shellInstaller().map(asWord).join(" ")}\``;
   }
   return existsSync("/usr/bin/apt")
     ? `Run \`sudo apt install ${packages}\`.`

@@ -1,9 +1,12 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { assetPath } from "../../src/assets.ts";
 import { checkNode } from "../../src/cli/doctor-setup.ts";
 import { keys } from "../../src/engine/store/keys.ts";
 import { openSqlite, sqlitePath } from "../../storage/sqlite.ts";
+import { folderWith } from "../sandbox/support.ts";
+import { APPARMOR_ERRORS, asUbuntu, execute, failing, restricted } from "../scripts/support.ts";
 import { startDiscord } from "../support/discord/stage.ts";
 import { startGitServer } from "../support/git-server.ts";
 import { startModelServer } from "../support/model-server.ts";
@@ -101,4 +104,38 @@ test("a damaged project, a newer format and a damaged file are told apart", asyn
 
 test("Node's version is compared by number", () => {
   expect(["20.9.0", "20.20.0", "100.0.0"].map((version) => checkNode(version).ok)).toEqual([false, true, true]);
+});
+
+describe("on Ubuntu", () => {
+  async function examine(covered, env) {
+    const command = [...asUbuntu(covered), process.execPath, assetPath("dist/src/cli/main.js"), "doctor"];
+    const settings = { THREADSMITH_MODEL: "local", THREADSMITH_CACHE_DIR: scratch(), ...env };
+    return (await execute(command, { cwd: scratch(), env: settings })).stdout;
+  }
+  const sandboxSaying = (complaint, covered = restricted()) =>
+    examine(covered, { THREADSMITH_SANDBOX: "bwrap", PATH: folderWith({ bwrap: failing(complaint) }) });
+
+  test.each(APPARMOR_ERRORS)("AppArmor is named, with the command, for %s", async (complaint) => {
+    expect(await sandboxSaying(complaint)).toMatch(/AppArmor keeps.*`sudo sh -c 'echo .*userns.* apparmor_parser .*'`/);
+  });
+
+  test("AppArmor is not blamed where it restricts nothing", async () => {
+    const stdout = await sandboxSaying(APPARMOR_ERRORS[0], { "/proc/sys/kernel": folderWith() });
+    expect(stdout).toContain("Failed RTM_NEWADDR");
+    expect(stdout).not.toContain("AppArmor");
+  });
+
+  test.each([
+    ["setpriv: setresuid failed: Operation not permitted", "as an ordinary user"],
+    ["bwrap: Unknown option --disable-userns", "older than 0.8"],
+  ])("%s has a remedy of its own", async (complaint, remedy) => {
+    expect(await sandboxSaying(complaint)).toContain(remedy);
+  });
+
+  test("the snap is named as the cause of a missing Chromium, with the command for another", async () => {
+    const PATH = `${folderWith({ chromium: failing("snap-confine cannot start") })}:/usr/bin:/bin`;
+    expect(await examine({}, { THREADSMITH_SANDBOX: "host", PATH })).toMatch(
+      /Mend: Ubuntu's Chromium is a snap.*`env PLAYWRIGHT_BROWSERS_PATH=0 .*cli\.js install --with-deps --only-shell chromium`/,
+    );
+  });
 });

@@ -162,6 +162,10 @@ print(socket.socket().connect_ex(("localhost", own.getsockname()[1])) == 0, os.g
     expect(result.exitCode).not.toBe(0);
   });
 
+  test("a program can gain no privileges", async () => {
+    expect((await run(shell("cat /proc/self/status"))).stdout).toMatch(/CapEff:\t0+\n[\s\S]*NoNewPrivs:\t1\n/);
+  });
+
   test("only the sized folders are writable, and the supervisor is out of reach", async () => {
     const script = `for f in /x /usr/x /dev/x /run/x /var/tmp/x /tmp/x /dev/shm/x; do (echo > $f) && echo $f; done
       cat /proc/1/environ; kill -KILL 1; kill -INT 1; kill -STOP 1; echo alive`;

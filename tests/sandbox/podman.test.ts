@@ -1,7 +1,7 @@
 import { execFileSync, execSync } from "node:child_process";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { isolatesJobs, runsJobs } from "./contract.ts";
-import { open, quiet } from "./support.ts";
+import { folderWith, never, open, quiet, shell } from "./support.ts";
 
 const baseImage = `localhost/threadsmith-test-base:${process.pid}`;
 const options = { choice: "podman", baseImage, imagePackages: [] };
@@ -26,6 +26,22 @@ isolatesJobs(options);
 test("the image is built once", async () => {
   await open({ ...options, log: { ...quiet, warn: ({ image }) => built.push(image) } });
   expect(built).toHaveLength(1);
+});
+
+test.each([
+  ["is a snap", "*no-new-privileges*) echo 'exec /usr/bin/python3: operation not permitted' >&2; exit 255"],
+  [
+    "runs under SELinux",
+    "*label=disable*) ;; run*) echo \"python3: can't open file '/supervisor/supervise.py': [Errno 13] Permission denied\" >&2; exit 2",
+  ],
+])("a job runs with an engine that %s", async (_, refusal) => {
+  const real = execSync("command -v podman").toString().trim();
+  vi.stubEnv(
+    "PATH",
+    `${folderWith({ podman: `#!/bin/sh\ncase "$*" in ${refusal};; esac\nexec ${real} "$@"` })}:${process.env.PATH}`,
+  );
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect((await (await open(options)).run(shell("echo ran"), never)).stdout).toBe("ran\n");
 });
 
 test("no container is left, after the cancellation and the kill either", async () => {

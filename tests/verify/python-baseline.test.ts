@@ -91,7 +91,11 @@ describe("the baseline's settings", () => {
     expect(statuses(result)).toEqual({ "tests/test_calc.py::T::test_it": "passed" });
   });
 
-  it.each(["uv run --frozen pytest -q", "poetry run python -m pytest"])("apply under %s", async (command) => {
+  it.each([
+    "uv run --frozen pytest -q",
+    "uv run --with-editable . --no-extra gpu pytest",
+    "poetry run python -m pytest",
+  ])("apply under %s", async (command) => {
     const baseline = { "calc.py": RIGHT, "tests/test_calc.py": MARKED, "pyproject.toml": toml("-k sum") };
     expect(statuses(await repository(baseline, {}, { command }))).toEqual({ "tests/test_calc.py::test_sum": "passed" });
   });

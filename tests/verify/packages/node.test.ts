@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, it, vi } from "vitest";
 import { toText } from "../../../src/files/files.ts";
 import { managerOf } from "../../../src/verify/node/packages/choice.ts";
-import { obtain } from "../../../src/verify/node/packages/managers.ts";
+import { NEWER_NPM, obtain } from "../../../src/verify/node/packages/managers.ts";
 import { folderWith } from "../../sandbox/support.ts";
 import { bench, failureOf, passes, signal, treeOf } from "../harness.ts";
 import { startNpmRegistry } from "./npm-registry.ts";
@@ -77,7 +77,7 @@ beforeAll(async () => {
   const cacheDir = join(tmpdir(), `threadsmith-runner-tests-${process.getuid?.()}`);
   for (const files of Object.values(MANAGERS)) {
     const { release } = managerOf(treeOf(files), ".");
-    if (release) await obtain(release, cacheDir, signal);
+    await obtain(release ?? NEWER_NPM, cacheDir, signal);
   }
 }, 300_000);
 beforeEach(() => {

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import semver from "semver";
 import type { FileTree } from "../../../files/file-tree.ts";
 import { readableManifest } from "./manifest.ts";
 
@@ -21,6 +22,8 @@ const LOCKS = [
 ] as const;
 /** Later ones need a newer Node.js than the bot does, and read the same lock files. */
 const NEWEST = { pnpm: 10, berry: 4 };
+/** On Node.js 20, every request of an earlier one fails. */
+const OLDEST_PNPM = "8.3.1";
 
 export function managerOf(baseline: FileTree, root: string): Choice {
   const at = (name: string) => posix.join(root, name);
@@ -33,7 +36,7 @@ export function managerOf(baseline: FileTree, root: string): Choice {
   if (kind === "pnpm") {
     const format = Number(/^lockfileVersion: '?(\d+)/m.exec(head)?.[1] ?? 9);
     const byFormat = format < 6 ? 7 : format < 9 ? 8 : NEWEST.pnpm;
-    const runsHere = Number(major) >= 8 && Number(major) <= NEWEST.pnpm;
+    const runsHere = semver.satisfies(version ?? "", `>=${OLDEST_PNPM} <=${NEWEST.pnpm}`);
     return { kind, lock, release: `pnpm@${runsHere ? version : byFormat}` };
   }
   if (kind !== "yarn") return { kind: "npm", lock };

@@ -10,7 +10,7 @@ import { LOCK_FORMATS, strayIn } from "./locks.ts";
 const NPM: Tool = {
   program: "npm",
   settings:
-    /^(npm_config_(registry|@[\w.-]+:registry|userconfig|cafile|fetch_retries)|NODE_EXTRA_CA_CERTS|YARN_NPM_(AUTH_TOKEN|AUTH_IDENT|ALWAYS_AUTH))$/i,
+    /^(npm_config_(registry|@[\w.-]+:registry|(user|global)config|cafile|fetch_retries)|NODE_EXTRA_CA_CERTS|YARN_NPM_(AUTH_TOKEN|AUTH_IDENT|ALWAYS_AUTH))$/i,
   outage:
     /\b(ECONN[A-Z]+|E(SOCKET)?TIMEDOUT|ENOTFOUND|EAI_AGAIN|E5\d\d|FETCH_5\d\d)\b|\b5\d\d \(?(Service|Bad Gate|Internal|Gateway)/,
   mistake:
@@ -28,6 +28,9 @@ const NO_CODE = {
 };
 const NO_GIT = { npm_config_git: "git-is-not-allowed", npm_config_allow_git: "none" };
 
+/** In place of one that cannot be told to refuse a package's address, such as the npm 10 of Node.js 20 and 22. */
+export const NEWER_NPM = "npm@11.19.1";
+
 export interface Task {
   choice: Choice;
   /** The project's root in the skeleton. */
@@ -41,17 +44,39 @@ export interface Task {
 
 type Place = Pick<Task, "folder" | "cacheDir" | "signal">;
 const downloads = (cacheDir: string, kind: Kind) => resolve(cacheDir, "downloads", kind);
+const npmIn = (folder: string) => join(folder, "node_modules", "npm", "bin", "npm-cli.js");
 
-function npm(args: string[], { folder, cacheDir, signal }: Place, env = {}): Promise<string> {
-  const all = { ...NO_CODE, ...NO_GIT, npm_config_cache: downloads(cacheDir, "npm"), ...env };
-  const quiet = ["--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error"];
+/** The machine's own npm, or the script of another. */
+function callNpm(args: string[], call: Parameters<typeof runTool>[2], other?: string): Promise<string> {
   // On Windows `npm` is a batch file, which only a shell can start. The script behind it lies beside node.exe.
-  const cli = join(dirname(process.execPath), "node_modules", "npm", "bin", "npm-cli.js");
-  const [program = "", ...first] = existsSync(cli) ? [process.execPath, cli] : [NPM.program];
-  return runTool({ ...NPM, program }, [...first, ...args, ...quiet], { folder, signal, env: all });
+  const cli = [other, npmIn(dirname(process.execPath))].find((path) => path && existsSync(path));
+  return cli ? runTool({ ...NPM, program: process.execPath }, [cli, ...args], call) : runTool(NPM, args, call);
 }
 
-/** A folder whose node_modules holds this release of pnpm or yarn. */
+const answers = new Map<string, string>();
+
+async function ownNpm({ folder, cacheDir, signal }: Place) {
+  const key = [process.execPath, process.env.PATH, process.env.npm_config_globalconfig].join();
+  const call = { folder, signal, env: { ...NO_CODE, npm_config_cache: downloads(cacheDir, "npm") } };
+  const answer =
+    answers.get(key) ?? (await callNpm(["config", "get", "globalconfig", "allow-remote", "--global"], call));
+  answers.set(key, answer);
+  const setting = (name: string) => new RegExp(`^${name}=(.*)`, "m").exec(answer)?.[1] ?? "";
+  return { globalconfig: setting("globalconfig"), refusesAddresses: setting("allow-remote") !== "undefined" };
+}
+
+async function npm(args: string[], place: Place, env = {}, other?: string): Promise<string> {
+  const { folder, cacheDir, signal } = place;
+  // With --prefix, npm would look there for the machine's settings too, and miss a mirror that is set in them.
+  const places = {
+    npm_config_cache: downloads(cacheDir, "npm"),
+    npm_config_globalconfig: (await ownNpm(place)).globalconfig,
+  };
+  const quiet = ["--prefix", folder, "--no-audit", "--no-fund", "--loglevel=error"];
+  return callNpm([...args, ...quiet], { folder, signal, env: { ...NO_CODE, ...NO_GIT, ...places, ...env } }, other);
+}
+
+/** A folder whose node_modules holds this release of a manager. */
 export function obtain(release: string, cacheDir: string, signal: AbortSignal): Promise<string> {
   return cached(join(cacheDir, "tools"), release, async (folder) => {
     await writeFile(join(folder, "package.json"), "{}");
@@ -87,13 +112,15 @@ const INSTALLERS: Record<Kind, (task: Task) => Promise<void>> = {
     if (task.forLinux) install.push("--os=linux", "--libc=glibc");
     // Addresses are refused only while resolving: later, npm takes some mirrors' own tarballs for them.
     const noAddresses = { npm_config_allow_remote: "none" };
-    await npm([...install, "--package-lock-only"], task, noAddresses).catch((error) => {
+    const { refusesAddresses } = await ownNpm(task);
+    const newer = refusesAddresses ? undefined : npmIn(await obtain(NEWER_NPM, task.cacheDir, task.signal));
+    await npm([...install, "--package-lock-only"], task, noAddresses, newer).catch((error) => {
       if (!(error instanceof ManifestProblem) || !error.message.includes("EALLOWREMOTE")) throw error;
       // So it does here with a package that bundles others. A full install tells those from true addresses.
-      return npm(install, task, noAddresses);
+      return npm(install, task, noAddresses, newer);
     });
     await checkLock(task);
-    if (!task.lockOnly) await npm([...install, "--prefer-offline"], task);
+    if (!task.lockOnly) await npm([...install, "--prefer-offline"], task, {}, newer);
   },
   pnpm(task) {
     const home = downloads(task.cacheDir, "pnpm");

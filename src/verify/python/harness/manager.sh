@@ -9,7 +9,12 @@ case "$manager $1" in
       case "$1" in
         --directory) cd "$2" || exit; shift 2 ;;
         -m | --module | *.py) [ "$1" != --module ] || { shift; set -- -m "$@"; }; exec python3 "$@" ;;
-        --extra | --group | --only-group | --no-group | --package | --project | --python | -p | --with) shift 2 ;;
+        --env-file) set -a; . "$(realpath "$2")"; set +a; shift 2 ;;
+        # Those that take a value, which would else be taken for the command.
+        --extra | --no-extra | --group | --only-group | --no-group | --package | --*-package | --project | -p | -w | -P | -C | -i | -f | \
+          --python | --python-platform | --with | --with-editable | --with-requirements | --index | --default-index | --index-url | \
+          --extra-index-url | --find-links | --*-strategy | --keyring-provider | --upgrade-group | --resolution | --prerelease | \
+          --exclude-newer | --link-mode | --config-setting | --config-file | --cache-dir | --color | --allow-insecure-host) shift 2 ;;
         -*) shift ;;
         *) exec "$@" ;;
       esac

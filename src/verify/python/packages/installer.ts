@@ -11,7 +11,7 @@ import { ManifestProblem } from "../../packages/ecosystem.ts";
 import { runTool } from "../../packages/tool.ts";
 import { buildRequires } from "./projects.ts";
 import { type Requirement, requirement } from "./requirements.ts";
-import type { Interpreter } from "./survey.ts";
+import { type Interpreter, survey } from "./survey.ts";
 import { type HostTools, hostTools, inScratch, PIP_ALONE } from "./tools.ts";
 
 export interface Selection {
@@ -160,8 +160,13 @@ export class Installer {
   /** pip unpacks a source, and is stopped when it goes on to run it. */
   private async unpack(name: string, ranges: Requirement[], folder: string): Promise<string | undefined> {
     const options = ["--no-deps", "--no-binary=:all:", "--no-clean", "--no-input", "--disable-pip-version-check"];
-    const wanted = [name, ...ranges.map(withoutExtras)];
-    const args = ["-I", PIP_ALONE, "download", ...options, "--ignore-requires-python", ...wanted];
+    // pip would judge a marker by this machine's Python.
+    const { states } = await survey(this.place.sandbox, ranges, [], this.signal);
+    const applying = ranges.filter((_, at) => states[at] !== "needless");
+    // As one requirement, since pip takes the newest source that fits the first before it reads the next.
+    const bounds = applying.map((each) => withoutExtras(each).replace(/;.*/, "").slice(name.length));
+    const wanted = name + bounds.filter(Boolean).join();
+    const args = ["-I", PIP_ALONE, "download", ...options, "--ignore-requires-python", wanted];
     const call = { folder, signal: this.signal, env: { TMPDIR: folder } };
     await runTool((await this.host()).python, args, call).catch(() => this.signal.throwIfAborted());
     const download = (await readdir(folder)).find((each) => each.startsWith("pip-download-"));

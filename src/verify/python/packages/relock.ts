@@ -11,6 +11,7 @@ import { projectFolders, workspaceMembers } from "./projects.ts";
 import { bareManifests, type MetadataOf } from "./relock/manifests.ts";
 import { asOwnersLock, foreignSource, forUv } from "./relock/uv.ts";
 import { withoutLogin } from "./requirements.ts";
+import { survey } from "./survey.ts";
 import { hostTools, inScratch, OutOfReach } from "./tools.ts";
 
 type Manager = (typeof MANAGERS)[number];
@@ -33,6 +34,7 @@ async function follow(manager: Manager, root: string, wants: Wants, builds: Buil
   const foreign = manager === "uv" && foreignSource(files, manifests, old);
   if (foreign) throw new OutOfReach(`It would take ${withoutLogin(foreign)}, which is not the operator's registry.`);
   const tools = await hostTools(cacheDir, signal);
+  const { version } = await survey(wants.sandbox, [], [], signal);
   return inScratch(async (scratch) => {
     for (const [folder, manifest] of manifests) {
       await mkdir(join(scratch, folder), { recursive: true });
@@ -40,7 +42,7 @@ async function follow(manager: Manager, root: string, wants: Wants, builds: Buil
       await writeFile(join(scratch, folder, "pyproject.toml"), stringify(readable));
     }
     await writeFile(join(scratch, path), old);
-    await tools.lock[manager](join(scratch, root), scratch);
+    await tools.lock[manager](join(scratch, root), scratch, version);
     const fresh = await readFile(join(scratch, path), "utf8");
     const lock = manager === "uv" ? asOwnersLock(fresh, old.replaceAll("\r\n", "\n")) : fresh;
     const text = old.includes("\r\n") ? lock.replace(/\r?\n/g, "\r\n") : lock;

@@ -9,6 +9,7 @@ import { runTool, type Tool } from "../../packages/tool.ts";
 export const UV = "uv==0.13.15";
 export const POETRY = "poetry==2.5.3";
 const POETRY_LOCK = assetPath("src", "verify", "python", "packages", "relock", "poetry_lock.py");
+const STAND_IN = assetPath("src", "verify", "python", "packages", "relock", "stand_in.py");
 export const PIP_ALONE = assetPath("src", "verify", "python", "packages", "pip_alone.py");
 
 const PIP: Omit<Tool, "program"> = {
@@ -22,8 +23,8 @@ const PIP: Omit<Tool, "program"> = {
 export interface HostTools {
   python: Tool;
   uv(args: string[], folder: string): Promise<string>;
-  /** Brings the lock file in `folder` up to date. Path dependencies lie within `root`. */
-  lock: Record<"uv" | "poetry", (folder: string, root: string) => Promise<unknown>>;
+  /** Brings the lock file in `folder` up to date. Path dependencies lie within `root`. `version` is the sandbox's Python. */
+  lock: Record<"uv" | "poetry", (folder: string, root: string, version: string) => Promise<unknown>>;
 }
 
 /** Locking would take a source other than the operator's, or a build. */
@@ -34,9 +35,9 @@ export async function inScratch<T>(work: (folder: string) => Promise<T>): Promis
   return work(folder).finally(() => rm(folder, { recursive: true, force: true }));
 }
 
-/** The system's Python is bubblewrap's too, so what it compiles fits. Any other will do. */
+/** The system's Python is bubblewrap's too, so what it compiles fits. That of macOS is too old for Poetry. */
 async function findPip(folder: string, signal: AbortSignal) {
-  for (const program of ["/usr/bin/python3", "python3", "python"]) {
+  for (const program of [...(process.platform === "linux" ? ["/usr/bin/python3"] : []), "python3", "python"]) {
     try {
       const ask = (...args: string[]) => runTool({ ...PIP, program }, ["-I", ...args], { folder, signal });
       const settings = await ask("-m", "pip", "config", "list");
@@ -94,6 +95,8 @@ export async function hostTools(cacheDir: string, signal: AbortSignal): Promise<
     UV_INDEX_STRATEGY: "unsafe-best-match",
     UV_NO_CONFIG: "1",
     UV_NO_WRAP: "1",
+    // As pip does. uv's own list lacks the authority of a company's proxy or mirror.
+    UV_SYSTEM_CERTS: "1",
   };
   // Building a source would run its code while the network is open.
   const runUv = (args: string[], folder: string, more = {}) =>
@@ -117,7 +120,11 @@ export async function hostTools(cacheDir: string, signal: AbortSignal): Promise<
       throw why ? new OutOfReach(why) : error;
     });
   // The manifest's settings are part of its lock, and the operator's own uv.toml is not.
-  const lockWithUv = (folder: string, root: string) =>
-    runUv(["lock"], folder, { UV_NO_CONFIG: "0", XDG_CONFIG_HOME: root, XDG_CONFIG_DIRS: root });
+  const lockWithUv = (folder: string, root: string, version: string) =>
+    inScratch(async (scratch) => {
+      const standIn = await runTool(python, ["-I", STAND_IN, scratch, version], { folder: scratch, signal });
+      const noSettings = { XDG_CONFIG_HOME: root, XDG_CONFIG_DIRS: root, APPDATA: root };
+      return runUv(["lock"], folder, { ...noSettings, UV_NO_CONFIG: "0", UV_PYTHON: standIn.trim() });
+    });
   return { python, uv: runUv, lock: { uv: lockWithUv, poetry } };
 }
