@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { COMPILER } from "./build.mjs";
 import { SQLITE_BUILD_PACKAGES } from "./packages.mjs";
 import { inProject, run, say } from "./shell.mjs";

@@ -1,7 +1,7 @@
 // What Ubuntu needs beyond packages. This comes after the build, since `doctor` gives the same commands.
 import { spawnSync } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, statSync, symlinkSync } from "node:fs";
-import { dirname } from "node:path";
+import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { dirname, relative } from "node:path";
 import { LOAD_PROFILE, lacksProfile, PROFILE_PATH, restrictsNamespaces } from "../../dist/src/sandbox/apparmor.js";
 import { headlessShell, shellInstaller } from "../../dist/src/verify/browser/headless-shell.js";
 import { agrees, hasPerson, remember, skipped, sudo } from "./consent.mjs";
@@ -46,9 +46,10 @@ export async function ensureBrowser(options) {
   if (statSync("/usr/bin/chromium", { throwIfNoEntry: false })?.isFile()) return;
   if (!headlessShell() && !skipped().includes("headless-shell")) await installShell(options);
   // npm puts this folder on the PATH, where the tests and the `host` sandbox look.
-  const [shell, link] = [headlessShell(), inProject("node_modules", ".bin", "chromium")];
-  if (!shell || existsSync(link)) return;
-  mkdirSync(dirname(link), { recursive: true });
-  rmSync(link, { force: true });
-  symlinkSync(shell, link);
+  const [shell, launcher] = [headlessShell(), inProject("node_modules", ".bin", "chromium")];
+  if (!shell) return;
+  const path = relative(dirname(launcher), shell);
+  if (existsSync(launcher) && readFileSync(launcher, "utf8").includes(path)) return;
+  mkdirSync(dirname(launcher), { recursive: true });
+  writeFileSync(launcher, `#!/bin/sh\nexec "\${0%/*}/${path}" "$@"\n`, { mode: 0o755 });
 }

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { realpath } from "node:fs/promises";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import type { Mount } from "./mounts.ts";
 
@@ -26,7 +26,7 @@ async function rootOf(program: string, ...args: string[]): Promise<string | unde
 export interface ToolchainOptions {
   /** Commands that each print the folder of a toolchain. */
   toolchainRoots?: [program: string, ...args: string[]][];
-  /** Programs that the bot may have a copy of, by their name on the PATH. Each comes with its folder. */
+  /** Programs that the bot may have a copy of, each of which finds its path. Its whole folder goes on the PATH. */
   programs?: Record<string, () => string | undefined>;
 }
 
@@ -68,9 +68,8 @@ export async function findToolchains(options: ToolchainOptions): Promise<Toolcha
   for (const [name, find] of Object.entries(options.programs ?? {})) {
     const program = find();
     if (!program) continue;
-    found.mounts.push({ source: dirname(program), target: `/opt/${name}/lib` });
-    found.links.push([`../lib/${basename(program)}`, `/opt/${name}/bin/${name}`]);
-    found.bins.push(`/opt/${name}/bin`);
+    found.mounts.push({ source: dirname(program), target: `/opt/${name}` });
+    found.bins.push(`/opt/${name}`);
   }
   return found;
 }

@@ -1,13 +1,14 @@
 // The real set-up, in a view of this machine that says it is Ubuntu. Playwright's installer downloads from loopback.
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, readFileSync, realpathSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { zipSync } from "fflate";
 import { expect, onTestFinished, test } from "vitest";
 import { RUN_PACKAGES } from "../../scripts/setup/packages.mjs";
+import { BROWSER } from "../../src/verify/browser/browser.ts";
 import { folderWith, never, open, shell } from "../sandbox/support.ts";
-import { APPARMOR_ERRORS, asUbuntu, clone, failing, RECORDER, restricted } from "./support.ts";
+import { APPARMOR_ERRORS, asUbuntu, clone, execute, failing, RECORDER, restricted } from "./support.ts";
 
 const skipping = (...names) => ({ ".threadsmith/skipped-packages.txt": names.join("\n") });
 const PACKAGES = Object.keys(RUN_PACKAGES).filter((name) => name !== "chromium");
@@ -49,7 +50,8 @@ async function withoutChromium(status = 200) {
   const executable = (text) => [Buffer.from(text), { os: 3, attrs: 0o100755 << 16 }];
   const folder = `chrome-headless-shell-${process.arch === "arm64" ? "linux-arm64" : "linux64"}`;
   const browser = zipSync({
-    [`${folder}/chrome-headless-shell`]: executable('#!/bin/sh\ncat "$(dirname "$(readlink -f "$0")")/resources"'),
+    // Like the real one, it looks for its files beside the path that started it.
+    [`${folder}/chrome-headless-shell`]: executable('#!/bin/sh\ncat "$(dirname "$0")/resources"'),
     [`${folder}/resources`]: Buffer.from("the stand-in"),
   });
   const ffmpeg = zipSync({ "ffmpeg-linux": executable("") });
@@ -73,9 +75,9 @@ test("Playwright's Chromium is installed in place of the snap, once, and runs in
   expect(await setup("start")).toMatchObject({ status: 0, stderr: "" });
 
   const { headlessShell } = await import(path("dist/src/verify/browser/headless-shell.js"));
-  expect(realpathSync(path("node_modules/.bin/chromium"))).toBe(headlessShell());
+  expect((await execute([path("node_modules/.bin/chromium")], {})).stdout).toBe("the stand-in");
   const sandbox = await open({ choice: "bwrap", programs: { chromium: headlessShell } });
-  expect((await sandbox.run(shell("chromium"), never)).stdout).toBe("the stand-in");
+  expect((await sandbox.run(shell(BROWSER.probe), never)).stdout).toContain("the stand-in");
 });
 
 test("a download that fails does not stop the start, and is not tried again", async () => {

@@ -2,7 +2,7 @@ import type { Language, Layout, Shows, Toolchain } from "../language.ts";
 import { playwrightFolder } from "./headless-shell.ts";
 
 export const BROWSER: Toolchain = {
-  probe: "node --version && chromium --version",
+  probe: "node --version && { chrome-headless-shell --version || chromium --version; }",
   install: "Node.js 20 or later and Chromium (`threadsmith doctor` gives the command)",
   debian: ["chromium"],
 };

@@ -15,7 +15,7 @@ export const shellInstaller = () => [
   ...["install", "--with-deps", "--only-shell", "chromium"],
 ];
 
-/** The program's path, once it is installed. */
+/** The program's path, once it is installed. Started through a link, it misses its graphics library and draws nothing. */
 export function headlessShell(): string | undefined {
   const browsers = join(playwrightFolder(), ".local-browsers");
   const within = (folder: string) => readdirSync(folder).map((name) => join(folder, name));

@@ -21,7 +21,8 @@ let launched;
 
 function launch() {
   const { chromium } = createRequire(import.meta.url)(PLAYWRIGHT);
-  const executablePath = execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+  const find = "command -v chrome-headless-shell || command -v chromium";
+  const executablePath = execFileSync("sh", ["-c", find], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath, args: ["--no-zygote", "--in-process-gpu"] });
 }
 

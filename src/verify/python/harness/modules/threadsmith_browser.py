@@ -71,7 +71,8 @@ def page(app_url: str, request: pytest.FixtureRequest) -> Iterator[Any]:
     sync_api.expect.set_options(timeout=10_000)
     with sync_api.sync_playwright() as playwright:
         options = ["--no-zygote", "--in-process-gpu"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        program = shutil.which("chrome-headless-shell") or shutil.which("chromium")
+        browser = playwright.chromium.launch(executable_path=program, args=options)
         opened = browser.new_context(viewport=DESK, base_url=app_url).new_page()
         opened.set_default_timeout(10_000)
         watch(opened, app_url)
