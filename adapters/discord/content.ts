@@ -1,5 +1,5 @@
 import { type APIEmbed, type APIMessage, MessageType } from "discord.js";
-import type { Input, Place, Quote, Written } from "../../src/chat/platform.ts";
+import type { Input, MessageContent, Place, Quote } from "../../src/chat/platform.ts";
 import { lines } from "../../src/text/markdown.ts";
 import { attachmentOf } from "./attachments.ts";
 import type { Bot } from "./bot.ts";
@@ -15,7 +15,7 @@ export function isOurs({ client }: Bot, { author, application_id }: APIMessage):
   return author.id === client.user?.id || (application_id !== undefined && application_id === client.application?.id);
 }
 
-export function readMessage(bot: Bot, message: APIMessage, place: Place): Written {
+export function readMessage(bot: Bot, message: APIMessage, place: Place): MessageContent {
   const forwarded = (message.message_snapshots ?? []).map((snapshot) => snapshot.message);
   const repliedTo = message.type === MessageType.Reply ? message.referenced_message : undefined;
   const quotes: (Quote | undefined)[] = [

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Discussion, Host, Incoming, Input, Place, Thread, Written } from "../../src/chat/platform.ts";
+import type { Discussion, Host, Incoming, Input, MessageContent, Place, Thread } from "../../src/chat/platform.ts";
 import { Mutex } from "../../src/engine/mutex.ts";
 import { messageOf, Refusal } from "../../src/errors.ts";
 import { paragraphs } from "../../src/text/markdown.ts";
@@ -153,7 +153,7 @@ export class Inbound {
     };
   }
 
-  async #read(place: Place, message: SlackMessage): Promise<Written> {
+  async #read(place: Place, message: SlackMessage): Promise<MessageContent> {
     const { ts = "0", text = "", files = [], attachments = [] } = message;
     const input = textInput(text, this.#session.bot.userId, place.thread !== undefined);
     const shared = [...files, ...attachments.flatMap((each) => each.files ?? [])];

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import { DeliveryError, type Post, type Thread } from "../../src/chat/platform.ts";
+import { LRUCache } from "lru-cache";
+import { DeliveryError, type Post, type Speaker, type Thread } from "../../src/chat/platform.ts";
 import { NO_UNFURLING, persona, render } from "./content.ts";
 import { codeOf, isBadToken, repeatableFault } from "./faults.ts";
 import { literalBlocks } from "./markdown.ts";
@@ -21,6 +22,7 @@ export class Posts {
   readonly #session: Session;
   readonly #threads: Threads;
   readonly #uploads: Uploads;
+  readonly #speakers = new LRUCache<string, Speaker>({ max: 10_000 });
 
   constructor(session: Session, threads: Threads) {
     this.#session = session;
@@ -40,7 +42,12 @@ export class Posts {
     const content = { ...post, text: post.text || emptyFilesNote(post), thread: thread.thread };
     const show = async (rendered: ReturnType<typeof render>) => {
       const fields = { ...rendered, ...marked(markOf(post)) };
-      return replacing && (await this.#edit(thread, replacing, fields)) ? replacing : this.#post(thread, post, fields);
+      // An edit keeps the name under which the message was first posted.
+      const isOwn = replacing && (this.#speakers.get(replacing) ?? post.from) === post.from;
+      const handle =
+        isOwn && (await this.#edit(thread, replacing, fields)) ? replacing : await this.#post(thread, post, fields);
+      if (post.draft) this.#speakers.set(handle, post.from);
+      return handle;
     };
     try {
       return await show(render(content));

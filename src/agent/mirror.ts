@@ -14,6 +14,8 @@ export interface Ground {
   refusal(path: string): string | undefined;
   isStandIn(word: string): boolean;
   canRun: boolean;
+  /** It has no packages, and its tests are not run. */
+  isBare?: boolean;
   /** The ground once the Tester's tests are part of it. */
   settled?(): Promise<Ground>;
   /** The files as they lie in the sandbox. */

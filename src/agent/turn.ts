@@ -47,7 +47,7 @@ export async function takeTurn<T>(
     const fit: PersonaTurn["fit"] = async ({ pictures = [], ...brief }, { needsAll = false } = {}) => {
       const room = Math.min(voice.openingTokens, canRun ? voice.promptTokens * OPENING_SHARE : voice.promptTokens);
       const specs = estimatePrompt({ system: "", user: "", tools: kit.specs });
-      const system = paragraphs(brief.system, canRun && guideTo(form, persona));
+      const system = paragraphs(brief.system, canRun && guideTo(form, persona, ground?.isBare));
       const focus = { text: "", ...brief.focus, likeness: voice.likeness?.(persona) };
       const shown = agency?.seesPictures(persona)
         ? pictures.slice(-Math.floor(room / 3 / IMAGE_TOKENS) || pictures.length)
@@ -69,9 +69,9 @@ export async function takeTurn<T>(
   }
 }
 
-function guideTo(form: ToolForm, persona: Persona): string {
+function guideTo(form: ToolForm, persona: Persona, isBare = false): string {
   const role = persona === "coder" || persona === "tester" ? persona : "reader";
-  return instructions("tools", {
+  return instructions(isBare ? "tools-bare" : "tools", {
     how: instructions(`tools-${form}`),
     role: instructions(`tools-${role}`),
     runTests: RUN_TESTS,

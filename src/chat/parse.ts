@@ -46,7 +46,8 @@ export function parseCommand(line: string): Invocation | undefined {
 }
 
 /** What is quoted, the text for standard input, or a dash that starts a word. */
-const TYPOGRAPHY = /"[^"]*"|(?<!\p{L})'[^']*'|[“„«]([^”“»]*)[”“»]|[‘‚]([^’‘]*)[’‘](?!\p{L})|<<<.*|(?<=^|\s)([—–])/gsu;
+const TYPOGRAPHY =
+  /"[^"]*"|(?<!\p{L})'[^']*'|[“„«]([^”“»„«]*)[”“»]|[‘‚]([^’‘‚]*)[’‘](?!\p{L})|<<<.*|(?<=^|\s)([—–])/gsu;
 
 /** A phone turns `--` into a dash, and curls quotation marks. In a command line, they are turned back. */
 export function straightened({ name, options }: Invocation): Invocation {

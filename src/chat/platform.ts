@@ -82,7 +82,7 @@ export interface Quote {
 }
 
 /** All that a message holds. */
-export interface Written {
+export interface MessageContent {
   /** The same for every delivery of one message, live or from history. */
   id: string;
   /** When it was sent by the platform's clock, in milliseconds since 1970. */
@@ -96,12 +96,12 @@ export interface Written {
 
 /** What was said in a thread by anyone but the bot, oldest first. */
 export interface Discussion {
-  messages: (Written & { author: string; isByApp: boolean })[];
+  messages: (MessageContent & { author: string; isByApp: boolean })[];
   /** Whether there was more, between the first message and the rest, than is read. */
   isCut: boolean;
 }
 
-export interface Incoming extends Written {
+export interface Incoming extends MessageContent {
   person: Person;
   place: Place;
   /** Answers the sender, out of other people's sight where the platform can. */

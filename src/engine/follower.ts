@@ -59,7 +59,7 @@ export class Follower {
     const repository = repositories.find(({ name }) => name === head.repository?.name);
     const forge = repository && (await forgeOf(repository));
     const all = await forge?.news(pull.number, committerOf(id), this.#stopping.signal).catch(asTrouble);
-    const known = new Set([...pull.told, `push-${head.repository?.taken}`]);
+    const known = new Set([...pull.told, `push-${head.repository?.seen?.commit}`]);
     const fresh = all?.filter(({ key }) => !known.has(key)).slice(0, MOST_AT_ONCE) ?? [];
     if (fresh.length === 0) return;
     const items = await Promise.all(fresh.map((news) => this.#screened(head, news)));

@@ -15,6 +15,8 @@ export interface Pull {
   title: string;
   body: string;
   isDraft: boolean;
+  /** Once it is merged: its last commit, and the one that merged it. */
+  landing?: { head: string; commit: string };
   /** The forge's own name for it. */
   handle: string;
 }

@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../errors.ts";
-import { GitFailure, git, unlessFailed } from "./program.ts";
+import { GitFailure, git, gitBytes, unlessFailed } from "./program.ts";
 
 // Commits as a graph: who made which, and how two lines of work come together.
 
@@ -18,6 +18,15 @@ export interface Logged {
 const MARKER_SIZE = 12;
 export const CONFLICT_MARKER = new RegExp(`^(<{${MARKER_SIZE}} theirs|>{${MARKER_SIZE}} ours)`, "m");
 
+/** Each conflict in a merged text, with its markers. */
+export function conflictsIn(text: string): string[] {
+  const [start, end] = [`${"<".repeat(MARKER_SIZE)} theirs`, `${">".repeat(MARKER_SIZE)} ours`];
+  return text
+    .split(start)
+    .slice(1)
+    .map((part) => `${start}${part.split(end, 1)[0]}${end}\n`);
+}
+
 /** Newest first. `range` is as `git log` takes it. */
 export async function log(dir: string, range: string[]): Promise<Logged[]> {
   const printed = await git(dir, ["log", "-z", "--topo-order", "--format=%H%n%T%n%an%n%cn <%ce>%n%B", ...range, "--"]);
@@ -31,11 +40,9 @@ export async function log(dir: string, range: string[]): Promise<Logged[]> {
 }
 
 export async function isAncestor(dir: string, older: string, newer: string): Promise<boolean> {
-  return (await unlessFailed(git(dir, ["merge-base", "--is-ancestor", older, newer]))) !== undefined;
-}
-
-export async function areRelated(dir: string, one: string, other: string): Promise<boolean> {
-  return (await unlessFailed(git(dir, ["merge-base", one, other]))) !== undefined;
+  return (
+    (await unlessFailed(git(dir, ["merge-base", "--is-ancestor", "--end-of-options", older, newer]))) !== undefined
+  );
 }
 
 export function treeOf(dir: string, commit: string): Promise<string> {
@@ -80,4 +87,20 @@ export async function merge(dir: string, theirs: string, ours: string): Promise<
   });
   const [tree = "", ...conflicts] = printed.split("\0").filter(Boolean);
   return { tree, conflicts };
+}
+
+/** Undefined if they share no commit that has been fetched. */
+export function forkPoint(dir: string, one: string, other: string): Promise<string | undefined> {
+  return unlessFailed(git(dir, ["merge-base", one, other]));
+}
+
+/** The objects that `commit` has beyond `base`. */
+export function pack(dir: string, commit: string, base: string): Promise<Uint8Array> {
+  return gitBytes(dir, ["pack-objects", "--revs", "--stdout", "--quiet"], { input: [`${commit}\n^${base}\n`] });
+}
+
+/** False if the commit still lacks something that `base` does not lead to. */
+export async function unpack(dir: string, packed: Uint8Array, commit: string, base: string): Promise<boolean> {
+  await git(dir, ["unpack-objects", "-q"], { input: [packed] });
+  return (await unlessFailed(git(dir, ["rev-list", "--objects", "--quiet", commit, "--not", base]))) !== undefined;
 }

@@ -35,6 +35,8 @@ async function loadRuntime({ dir, announce }: InstallPlace): Promise<Runtime> {
   if (!existsSync(entry)) {
     announce(`Installing node-llama-cpp ${VERSION} (${RUNTIME_SIZE}) in ${dir}. This happens once.`);
     await mkdir(dir, { recursive: true });
+    // Or npm would look for a project further up. `--prefix` would also hide the machine's own settings, such as a mirror.
+    await writeFile(join(dir, "package.json"), "{}\n");
     await npmInstall(`node-llama-cpp@${VERSION}`, dir);
     await writeFile(entry, 'export * from "node-llama-cpp";\n');
   }
@@ -42,7 +44,7 @@ async function loadRuntime({ dir, announce }: InstallPlace): Promise<Runtime> {
 }
 
 async function npmInstall(name: string, cwd: string): Promise<void> {
-  const flags = "--prefix . --save-exact --ignore-scripts --no-audit --no-fund --progress --loglevel=error";
+  const flags = "--save-exact --ignore-scripts --no-audit --no-fund --progress --loglevel=error";
   // Through the shell, because npm is a batch file on Windows.
   const npm = spawn(`npm install ${name} ${flags}`, { cwd, shell: true, stdio: ["ignore", 2, 2] });
   const [status] = await once(npm, "close");

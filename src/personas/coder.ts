@@ -34,7 +34,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
   const said = wordsOf(step, head);
   const asked = paragraphs(...head.unseen.feedback.filter((text) => !said?.includes(text)), said);
   const round = roundOf(head);
-  const conflicts = head.unseen.conflicts?.join(", ");
+  const conflicts = head.unseen.conflicts?.join("; ");
   // Advice on how a new program starts would only mislead in a repository.
   const isLarge = head.existingWork && view.files.size > SMALL_PROGRAM_FILES;
   const lastAttempt: Section[] = [

@@ -20,6 +20,8 @@ export interface ReviewerView {
   diff: FileDiff[];
   /** Text that the program wrote when it was run, such as a report. */
   outputs: TextFiles;
+  /** Those of the last merge, with their markers. */
+  conflicts?: string;
   extra: string | undefined;
 }
 
@@ -62,6 +64,10 @@ export function reviewBrief(head: Head, view: ReviewerView, said: string | undef
       {
         title: "The change, as a diff. Judge this, and see that no existing test is weakened beyond the plan",
         text: view.diff.length > 0 && block(unifiedDiff(view.diff), "diff"),
+      },
+      {
+        title: "The conflicts of a merge with other people's commits. See that the code keeps what both sides meant",
+        text: view.conflicts,
       },
       { title: "What the program wrote when it was run", files: view.outputs },
       { title: "The code", files: view.files },

@@ -31,6 +31,8 @@ export function isAside(tests: Tests): (test: { id: string; status: string }) =>
 
 /** Whole files that are set aside. They are not run, since they may hang or take others down with them. */
 export function filesAside(tests: Tests): string[] {
-  const ids = new Set(tests.setAside.filter((id) => (tests.asideBecause?.[id] ?? "unrelated") === "unrelated"));
+  const ids = new Set(
+    tests.setAside.filter((id) => ["unrelated", "upstream"].includes(tests.asideBecause?.[id] ?? "unrelated")),
+  );
   return tests.files.map(({ path }) => path).filter((path) => ids.has(path));
 }

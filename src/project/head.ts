@@ -60,6 +60,10 @@ const Judgement = z.union([
   z.object({ is: z.literal("BLOCKED"), reason: z.string() }),
 ]);
 
+/** The project's branch as it was last pushed or taken in: its tip, the hash of a pack of its commits, and its pull request then. */
+export const SeenBranch = z.object({ commit: z.string(), pack: z.string(), pull: z.number().optional() });
+export type SeenBranch = z.infer<typeof SeenBranch>;
+
 const Origin = z.object({
   /** The listed name, or for `threadsmith evolve` the folder. */
   name: z.string(),
@@ -68,9 +72,11 @@ const Origin = z.object({
   version: z.number().optional(),
   /** Once a `sync` has taken in commits of others: the earliest version that has them all. */
   floor: z.number().optional(),
-  /** Of the project's branch: the commit up to which teammates' work is taken in, and their files as they wrote them. */
-  taken: z.string().optional(),
+  seen: SeenBranch.optional(),
+  /** Once teammates' work on the branch has been taken in: their files as they wrote them. */
   theirs: z.array(FileRef).optional(),
+  /** The files of the last `sync`'s conflicts, with their markers, for the Reviewer. */
+  conflicted: z.array(FileRef).optional(),
   /** For such a folder: its packages, which are lent to the tests, and their limit. */
   local: z.object({ nodeModules: z.string().optional(), seconds: z.number().optional() }).optional(),
 });

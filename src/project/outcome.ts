@@ -1,5 +1,7 @@
+import type { Conflict } from "../transfer/merge.ts";
 import type { Directions } from "../verify/directions.ts";
 import type { DiffStat } from "./diff.ts";
+import type { SeenBranch } from "./head.ts";
 import type { Evidence, FileRef, Plan, Review, RunData, Said, Trial } from "./schema.ts";
 import type { Dispute } from "./step.ts";
 
@@ -24,10 +26,11 @@ export interface Sorted {
 export interface Synced {
   /** The listed branch's new tip, if it has moved, and how its own tests went. */
   upstream?: Sorted & { commit: string; commits: number; tested?: Pick<OutcomeOf<"tested">, "evidence" | "run"> };
-  /** What teammates had pushed to the project's branch, if anything. */
-  teammates?: { commit: string; commits: number; authors: string[]; files: FileRef[] };
+  /** What teammates had done to the project's branch, if anything. Their commits' messages are masked. */
+  teammates?: { people: string[]; messages: string[]; files: FileRef[] };
+  seen: SeenBranch | undefined;
   merged: Sorted & { inputs: FileRef[] };
-  conflicts: string[];
+  conflicts: Conflict[];
 }
 
 /** What a step returns. Only `decide` turns it into a change. */
@@ -65,7 +68,9 @@ export type Outcome =
   | { kind: "reviewed"; review: Review; evidence: Evidence | undefined; weak: string[] }
   | { kind: "ruled"; rulings: (Dispute & { wrong: boolean })[] }
   | { kind: "restored"; version: number; files: FileRef[]; stat: DiffStat; directions?: Directions }
-  | { kind: "pulled"; number: number; url: string; text: string }
+  | { kind: "pushed"; text: string; files: FileRef[]; seen: SeenBranch; pull?: { number: number; url: string } }
+  /** A push has to wait for a `sync`. */
+  | { kind: "behind"; reason: string }
   | ({ kind: "synced" } & Synced)
   | { kind: "needsApproval"; packages: string[] }
   /** The last round that `evolve` kept has turned out wrong after all. */

@@ -79,7 +79,8 @@ export const Version = z.object({
 });
 export type Version = z.infer<typeof Version>;
 
-export const AsideReason = z.enum(["unrelated", "vacuous", "skipped"]);
+/** `upstream` is for a test that fails on the tip that `sync` brought. */
+export const AsideReason = z.enum(["unrelated", "upstream", "vacuous", "skipped"]);
 export type AsideReason = z.infer<typeof AsideReason>;
 
 /** The locked tests. They stand apart from versions, which are all compared on the current ones. */
@@ -149,6 +150,8 @@ export const Evidence = z.object({
   remedy: z.string().optional(),
   /** Tests that failed, and passed when run again. They count as passed. */
   flaky: z.array(z.string()).optional(),
+  /** The Tester's files that the owners' own test run leaves out. */
+  runApart: z.array(z.string()).optional(),
   untriedButtons: z.array(z.string()).optional(),
   /** Once the tests have passed: whether they stood up to a control run, and what the planted faults showed. */
   proof: z

@@ -73,6 +73,7 @@ export async function groundOn(context: StepContext, footing: Footing): Promise<
     refusal: footing.refusal,
     isStandIn: (word) => veil.reveal(word) !== word,
     canRun: "sandbox" in (await context.sandbox()),
+    isBare: footing.isBare,
     signal,
     laidOut,
     async open(changes) {

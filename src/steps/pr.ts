@@ -1,99 +1,96 @@
 import { BadReply, OutOfTokens } from "../agent/voice.ts";
-import { Refusal } from "../errors.ts";
-import { textFiles } from "../files/files.ts";
+import { textFiles, toBytes } from "../files/files.ts";
 import { baseName } from "../files/names.ts";
-import type { Forge, Pull } from "../forge/forge.ts";
+import { ForgeError, type Pull } from "../forge/forge.ts";
 import { inert } from "../forge/inert.ts";
 import { issuesIn } from "../forge/links.ts";
-import { forgeOf } from "../forge/open.ts";
 import { ModelError } from "../model/model.ts";
 import { commitBrief } from "../personas/planner.ts";
 import { readCommitMessage } from "../personas/read-commit.ts";
 import { diffFiles, unifiedDiff } from "../project/diff.ts";
-import { pullBody } from "../project/messages/pull.ts";
+import type { Head } from "../project/head.ts";
+import { openedMessage, pullBody } from "../project/messages/pull.ts";
 import { titleOf } from "../project/messages/work.ts";
 import type { Outcome } from "../project/outcome.ts";
+import { withoutQuotes } from "../project/quoted.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
 import { deliveredFiles, pathsOf } from "../project/tree.ts";
-import { code, lines, paragraphs, shorten, some } from "../text/markdown.ts";
+import { code, paragraphs, shorten, some } from "../text/markdown.ts";
 import { branchLink, type Target } from "../transfer/branch.ts";
 import { type Committing, pushChange } from "../transfer/push.ts";
 import { isLockFile, isManifest } from "../verify/conventions.ts";
 import { languageOf } from "../verify/languages.ts";
-import { changesTo, creditLine, requireResolved, targetOf } from "./branch.ts";
+import { changesTo, creditLine, forgeFor, ifBehind, keep, requireResolved, targetOf } from "./branch.ts";
 import type { StepContext } from "./context.ts";
 import { inForm, readingTurn, speak } from "./speak.ts";
 
 const TITLE_CHARS = 200;
 
 /** Safe to repeat: the branch and the pull request are looked for before either is made. */
-export async function pr(context: StepContext, step: StepOf<"pr">): Promise<Outcome> {
-  const { head, signal, veil } = context;
-  await requireResolved(context);
-  const target = targetOf(context);
-  const forge = target.repository.credentialEnv ? await forgeOf(target.repository) : undefined;
-  const last = await forge?.findPull(target.branch, signal);
-  const title = step.title && inert(shorten(step.title.replace(/\s+/g, " "), TITLE_CHARS));
-  const pushed = await pushChange(
-    target,
-    {
-      changes: await changesTo(context, deliveredFiles(head)),
-      strays: pathsOf(await straysIn(context)),
-      subject: title,
-      needsTip: last?.state === "merged",
-      message: (committing) => writeMessage(context, committing),
-    },
-    signal,
-  );
-  const remarks =
-    pushed.leftOut.length > 0 &&
-    `Left out, as uploads that the change does not use: ${some(pushed.leftOut)}. One that the Coder edits or names is pushed.`;
-  if (!forge) {
-    const text = `Pushed ${code(pushed.subject)} to the branch ${code(target.branch)}. I open pull requests only on GitHub, with a token, so open this one here: ${branchLink(target)}`;
-    const body = await context.contents.attach(
-      "pull_request.md",
-      Buffer.from(veil.hide(pullBody(head, step.link, []))),
-    );
-    return { kind: "shown", text: paragraphs(text, remarks), files: [body] };
-  }
-
-  const asked = [
-    head.request,
-    ...head.notes.map(({ text }) => text),
-    ...head.quoted.map((each) => each.split("\n", 1)),
-  ];
-  const body = veil.hide(pullBody(head, step.link, issuesIn(target.repository, asked.join("\n"))));
-  const isDraft = head.verdict?.is !== "PASS";
-  const open = last?.state === "open" ? last : undefined;
-  const wanted = { title: title ?? open?.title ?? pushed.subject, body, isDraft };
-  const { number, url } = await openOrUpdate(forge, target, open, wanted, signal).catch((error) => {
-    throw error instanceof Refusal
-      ? new Refusal(
-          `The branch is pushed, but its pull request is not ${open ? "updated" : "open"}. ${error.message} ${branchLink(target)}`,
-        )
-      : error;
-  });
-  const standing = head.verdict ? `the verdict is ${head.verdict.is}` : "this version is not reviewed";
-  const text = paragraphs(
-    lines(`🔀 ${open ? "Updated" : "Opened"} **pull request ${number}**: ${code(wanted.title)}`, url),
-    isDraft && `It is a draft, since ${standing}. \`!pr\` after a PASS marks it ready.`,
-    remarks,
-    !open && "_Its failed checks, its comments and its merge will appear here._",
-  );
-  return { kind: "pulled", number, url, text };
+export function pr(context: StepContext, step: StepOf<"pr">): Promise<Outcome> {
+  return pushAndOpen(context, step).catch(ifBehind);
 }
 
-async function openOrUpdate(
-  forge: Forge,
-  { repository, branch }: Target,
-  open: Pull | undefined,
-  wanted: Pick<Pull, "title" | "body" | "isDraft">,
-  signal: AbortSignal,
-): Promise<Pull> {
-  if (!open) return forge.openPull({ ...wanted, branch, base: repository.branch }, signal);
-  await forge.updatePull(open, wanted, signal);
-  return open;
+async function pushAndOpen(context: StepContext, step: StepOf<"pr">): Promise<Outcome> {
+  const { head, signal, veil, contents } = context;
+  await requireResolved(context);
+  const target = await targetOf(context);
+  const forge = await forgeFor(target);
+  const last = await forge?.findPull(target.branch, signal);
+  const open = last?.state === "open" ? last : undefined;
+  const title = step.title && inert(shorten(step.title.replace(/\s+/g, " "), TITLE_CHARS));
+  const change = {
+    changes: await changesTo(context, deliveredFiles(head)),
+    strays: pathsOf(await straysIn(context)),
+    subject: title,
+    needsTip: last?.state === "merged",
+    message: (committing: Committing) => writeMessage(context, committing),
+  };
+  const { message, leftOut, seen } = await pushChange(target, change, signal);
+  const [subject = "", ...rest] = message.split("\n\n");
+  const body = veil.hide(pullBody(head, paragraphs(...rest.slice(0, -1)), step.link, issuesOf(head, target)));
+  const pushed = async (
+    text: string,
+    { pull, files = [] }: { pull?: Pull; files?: FileRef[] } = {},
+  ): Promise<Outcome> => ({
+    kind: "pushed",
+    text: paragraphs(
+      text,
+      leftOut.length > 0 &&
+        `Left out, as uploads that the change does not use: ${some(leftOut)}. One that the Coder edits or names is pushed.`,
+    ),
+    files,
+    seen: await keep(context, seen, (pull ?? open)?.number),
+    pull: pull && { number: pull.number, url: pull.url },
+  });
+
+  if (!forge) {
+    const text = `Pushed ${code(subject)} to the branch ${code(target.branch)}. I open pull requests only on GitHub, with a token, so open this one here: ${branchLink(target)}`;
+    return pushed(text, { files: [await contents.attach("pull_request.md", toBytes(body))] });
+  }
+  const wanted = { title: title ?? open?.title ?? subject, body, isDraft: head.verdict?.is !== "PASS" };
+  try {
+    if (open) await forge.updatePull(open, wanted, signal);
+    const pull =
+      open ?? (await forge.openPull({ ...wanted, branch: target.branch, base: target.repository.branch }, signal));
+    return await pushed(openedMessage(head, { ...pull, ...wanted }, last), { pull });
+  } catch (error) {
+    if (!(error instanceof ForgeError)) throw error;
+    return pushed(
+      `The branch is pushed, but its pull request is not ${open ? "updated" : "open"}. ${error.message} ${branchLink(target)}`,
+    );
+  }
+}
+
+/** Those that came with the request. A quoted issue's address is in its first line. */
+function issuesOf({ request, notes, quoted }: Head, { repository }: Target): number[] {
+  const asked = [
+    request,
+    ...notes.map(({ text }) => withoutQuotes(text)),
+    ...quoted.flatMap((each) => each.split("\n", 1)),
+  ];
+  return issuesIn(repository, asked.join("\n"));
 }
 
 /** What the manager attached only to be read, such as a log, has no place in the repository. */

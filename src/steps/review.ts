@@ -22,6 +22,7 @@ import { wordsOf } from "../project/step.ts";
 import { baselineFiles, deliveredFiles, pathsOf, programFiles } from "../project/tree.ts";
 import { judge, provesPass, showsFaults } from "../project/verdict.ts";
 import { block, shorten, some } from "../text/markdown.ts";
+import { conflictsAsTheyStood } from "./branch.ts";
 import { diffBetween } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { picturesFor } from "./pictures.ts";
@@ -59,8 +60,8 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
     picturesFor(context, true),
   ]);
   const diffs = head.existingWork ? await diffBetween(context, baselineFiles(head), deliveredFiles(head)) : [];
-  const diff = unifiedDiff(diffs);
-  const brief = reviewBrief(head, { files, diff: diffs, outputs, extra: recipe.prompts.reviewer }, said);
+  const [diff, conflicts] = [unifiedDiff(diffs), await conflictsAsTheyStood(context)];
+  const brief = reviewBrief(head, { files, diff: diffs, outputs, conflicts, extra: recipe.prompts.reviewer }, said);
   const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && hasVerdict(text);
   const written = pathsOf(programFiles(head).filter(({ owner }) => owner !== "manager" || !head.existingWork));
   const source = diff ? (diff.match(/^\+.*/gm) ?? []).join("\n") : written.map((path) => files.get(path)).join("\n");

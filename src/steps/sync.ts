@@ -1,14 +1,16 @@
+import { filesAside, withAside } from "../project/aside.ts";
 import type { Head } from "../project/head.ts";
 import { belongsWithTests } from "../project/locks/locks.ts";
 import type { Outcome, Sorted, Synced } from "../project/outcome.ts";
 import { requireVersion } from "../project/rules/turn.ts";
 import type { FileRef } from "../project/schema.ts";
 import { baselineFiles, changedFiles, deliveredFiles, overlay, pathsOf } from "../project/tree.ts";
+import { maskSecrets } from "../secrets/mask.ts";
 import { code } from "../text/markdown.ts";
 import { mergeNewCommits } from "../transfer/merge.ts";
 import { isLockFile, isManifest } from "../verify/conventions.ts";
 import { locksOf } from "./baseline.ts";
-import { changesTo, requireResolved, targetOf } from "./branch.ts";
+import { changesTo, forgeFor, keep, requireResolved, targetOf } from "./branch.ts";
 import { withLockFiles } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { examine } from "./examine.ts";
@@ -19,20 +21,24 @@ const isAlike = (a: FileRef | undefined, b: FileRef) => a?.hash === b.hash && a.
 export async function sync(context: StepContext): Promise<Outcome> {
   const { head, signal } = context;
   await requireResolved(context);
-  const target = targetOf(context);
+  const target = await targetOf(context);
+  const { seen } = head.repository ?? {};
+  const pull = seen?.pull === undefined ? undefined : await (await forgeFor(target))?.findPull(target.branch, signal);
+  const landing = pull?.number === seen?.pull ? pull?.landing : undefined;
   const ours = deliveredFiles(head);
-  const found = await mergeNewCommits(target, await changesTo(context, ours), signal);
+  const found = await mergeNewCommits(target, await changesTo(context, ours), landing, signal);
   if (!found) return { kind: "shown", text: `There are no new commits in ${code(target.repository.name)}.`, files: [] };
 
   const known = overlay(baselineFiles(head), ours);
   const tip = found.upstream && (await context.takeIn(found.upstream.upload, known));
   const all = await context.takeIn(found.merged, [...known, ...(tip ?? [])]);
   const theirs = new Set(found.teammates?.paths);
+  const conflicts = found.conflicts.map(({ path }) => path);
   const isTest = testSide(head, overlay(all, tip ?? []));
   const owned = await withOwners(context, all, {
     base: tip ?? baselineFiles(head),
     theirs,
-    conflicts: found.conflicts,
+    conflicts,
     isTest,
   });
   const inputs = new Set(pathsOf(head.inputs));
@@ -44,22 +50,27 @@ export async function sync(context: StepContext): Promise<Outcome> {
     ),
     inputs: owned.filter(isInput),
   };
-  if (found.conflicts.some(isLockFile))
-    merged.files = await relocked(context, merged.files, tip ?? baselineFiles(head), found.conflicts);
+  if (conflicts.some(isLockFile))
+    merged.files = await relocked(context, merged.files, tip ?? baselineFiles(head), conflicts);
 
   const upstream = found.upstream &&
     tip && { ...sorted(tip, isTest), commit: found.upstream.commit, commits: found.upstream.commits };
   const hasWork = owned.length !== tip?.length || changedFiles(tip, owned).length > 0;
-  const { paths, ...teammates } = found.teammates ?? { paths: undefined };
+  const { teammates } = found;
   return {
     kind: "synced",
     upstream: upstream && {
       ...upstream,
       tested: hasWork && head.tests.found ? await testTip(context, upstream) : undefined,
     },
-    teammates: "commit" in teammates ? { ...teammates, files: all.filter(({ path }) => theirs.has(path)) } : undefined,
+    teammates: teammates && {
+      people: teammates.people,
+      messages: teammates.commits.map(({ message }) => maskSecrets(message, [])),
+      files: all.filter(({ path }) => theirs.has(path)),
+    },
+    seen: teammates ? await keep(context, teammates.seen, seen?.pull) : seen,
     merged,
-    conflicts: found.conflicts.filter((path) => !isLockFile(path)),
+    conflicts: found.conflicts.filter(({ path }) => !isLockFile(path)),
   };
 }
 
@@ -128,7 +139,9 @@ async function testTip(
   { files, tests }: Sorted,
 ): Promise<NonNullable<Synced["upstream"]>["tested"]> {
   const version = { ...requireVersion(context.head), origin: "original" as const, files };
-  const locked = { ...context.head.tests, files: tests, found: undefined };
+  // All is run that can be. A file that is set aside may hang.
+  const now = withAside(context.head.tests, "upstream", []);
+  const locked = { ...now, files: tests, setAside: filesAside(now), found: undefined };
   const head = { ...context.head, phase: "planning" as const, inputs: [], replaced: [], version, tests: locked };
   context.show("", "The new tip's own tests are running");
   const examined = await examine({ ...context, head }, version, locked, false);

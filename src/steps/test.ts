@@ -29,7 +29,6 @@ export async function test(context: StepContext): Promise<Outcome> {
 
   const { log, pictures, alone, rewritten } = examined;
   const oneFile = alone ? [{ name: `${head.name}.html`, bytes: alone }] : [];
-  tellOfOverlooked(context, examined);
   const retried = examined.evidence.obstacle ? [] : await retryRivals(context);
   const steady = await withoutFlakes(context, version, examined.evidence, retried);
   const evidence = roundOf(head) ? await heldToAccount(context, version, steady) : steady;
@@ -40,6 +39,7 @@ export async function test(context: StepContext): Promise<Outcome> {
   const unresolved = await unresolvedIn(context);
   evidence.problem =
     unresolved.length > 0 ? lines(`Conflict markers remain in ${unresolved.join(", ")}.`, problem) : problem;
+  evidence.runApart = overlookedIn(context, examined);
   evidence.outputs = await contents.saveAll(new Map(outputs.map(({ name, bytes }) => [name, bytes])), "coder");
   if (isBaseline(head)) evidence.remedy = remedyFor(context, examined);
   if (head.existingWork) evidence.diff = await saveDiff(context);
@@ -56,12 +56,14 @@ export async function test(context: StepContext): Promise<Outcome> {
   };
 }
 
-/** Said once for each change of the tests: the owners' own runs would go without these. */
-function tellOfOverlooked({ head, notice }: StepContext, { runApart = [] }: Examined): void {
+/** The owners' own runs would go without these, which the thread is told once. */
+function overlookedIn({ head, notice }: StepContext, { runApart = [] }: Examined): string[] | undefined {
   const written = pathsOf(head.tests.files.filter(({ owner }) => owner === "tester"));
   const overlooked = runApart.filter((path) => written.includes(path));
-  if (overlooked.length === 0 || head.trials.some(({ testsRevision }) => testsRevision === head.tests.revision)) return;
-  notice(`Your own test run leaves out ${some(overlooked)}. It counts here, and you may want to add it there.`);
+  if (overlooked.length === 0) return undefined;
+  if (String(overlooked) !== String(head.evidence?.runApart))
+    notice(`Your own test run leaves out ${some(overlooked)}. It counts here, and you may want to add it there.`);
+  return overlooked;
 }
 
 /** What a person can do where the baseline's trouble is none that a Coder could mend. */

@@ -1,6 +1,6 @@
 import { Refusal } from "../errors.ts";
 import { siteOf } from "../forge/links.ts";
-import { areRelated, isAncestor, type Logged, log, treeOf } from "../git/graph.ts";
+import { forkPoint, isAncestor, type Logged, log, pack, treeOf, unpack } from "../git/graph.ts";
 import { commitAt } from "../git/objects.ts";
 import type { Remote } from "../git/remote.ts";
 import type { FileChange } from "./changes.ts";
@@ -20,8 +20,13 @@ export interface Target {
   branch: string;
   /** The project's own commits are known by this, whatever a crash has kept it from noting. */
   committer: string;
-  /** The commit of the branch up to which teammates' work has been taken in. */
-  taken?: string;
+  seen?: Sighting;
+}
+
+/** The branch as the project last pushed it or took it in. People may rewrite a branch, so its commits are kept. */
+export interface Sighting {
+  commit: string;
+  pack: Uint8Array;
 }
 
 /** How things stand on the server, fetched into a scratch repository. */
@@ -36,9 +41,13 @@ export interface Survey {
   commits: Logged[];
   /** Those of them that are not the project's, and that it has not taken in. */
   unknown: Logged[];
-  /** The target's, unless the branch no longer has it. */
-  taken: string | undefined;
+  /** The commit that was last seen, and whether somebody has since amended it or taken it off the branch. */
+  seen: string | undefined;
+  isRewritten: boolean;
 }
+
+/** Nothing was pushed, since the branch has changed in a way that `sync` must take in first. */
+export class Behind extends Refusal {}
 
 export function committerOf(project: string): string {
   return `Threadsmith <threadsmith+${project}@localhost>`;
@@ -47,32 +56,50 @@ export function committerOf(project: string): string {
 export function onBranch<T>(target: Target, signal: AbortSignal, work: (survey: Survey) => Promise<T>): Promise<T> {
   const ref = `refs/heads/${target.branch}`;
   return withRemote(target.repository, signal, async (remote, dir) => {
-    const { upstream, tip } = await fetchBoth(
-      remote,
-      dir,
-      target,
-      (await remote.tipOf(ref)) ? [`+${ref}:${FETCHED}`] : [],
-    );
-    const taken = target.taken && (await commitAt(dir, target.taken));
-    const since = (...more: string[]) => (tip ? log(dir, [tip, "--not", upstream, ...more]) : []);
-    const unknown = (await since(...(taken ? [taken] : []))).filter(({ committer }) => committer !== target.committer);
-    return work({ remote, dir, ref, upstream, tip, taken, commits: await since(), unknown });
+    const branch = (await remote.tipOf(ref)) ? [`+${ref}:${FETCHED}`] : [];
+    const { upstream, tip, seen } = await fetchEnough(remote, dir, target, branch);
+    const isTheirs = ({ committer }: Logged) => committer !== target.committer;
+    const beyond = async (commit: string | undefined, ...known: string[]) =>
+      commit ? log(dir, [commit, "--not", upstream, ...known]) : [];
+    const unknown = (await beyond(tip, ...(seen ? [seen] : []))).filter(isTheirs);
+    // The project replaces its own commits too, and a crash may have kept it from noting that.
+    const isRewritten =
+      !!tip &&
+      !!seen &&
+      !(await isAncestor(dir, seen, tip)) &&
+      (unknown.length > 0 || (await isAncestor(dir, tip, seen)) || (await beyond(seen)).some(isTheirs));
+    return work({ remote, dir, ref, upstream, tip, seen, isRewritten, commits: await beyond(tip), unknown });
   });
 }
 
-async function fetchBoth(remote: Remote, dir: string, { repository, commit }: Target, branch: string[]) {
+async function fetchEnough(remote: Remote, dir: string, { repository, commit, seen }: Target, branch: string[]) {
   for (const depth of SEARCH_DEPTHS) {
+    const isLast = depth === SEARCH_DEPTHS.at(-1);
     const upstream = await fetchBranch(remote, repository, depth, ...branch);
     const tip = await commitAt(dir, FETCHED);
+    if (!(await isAncestor(dir, commit, upstream))) continue;
     // Where the branch left the listed one further down, that one's own commits could pass for a teammate's.
-    const reaches = depth === SEARCH_DEPTHS.at(-1) ? areRelated : isAncestor;
-    if ((await isAncestor(dir, commit, upstream)) && (!tip || (await reaches(dir, commit, tip))))
-      return { upstream, tip };
+    if (tip && !(await (isLast ? forkPoint : isAncestor)(dir, commit, tip))) continue;
+    const isWhole = seen && (await unpack(dir, seen.pack, seen.commit, upstream));
+    if (!seen || isWhole || isLast) return { upstream, tip, seen: isWhole ? seen.commit : undefined };
   }
   throw new Refusal(
     `The project stands on commit ${commit.slice(0, 10)}, which is no longer in the recent history of ` +
       `${repository.name}. Take the files as a zip, or start a new project.`,
   );
+}
+
+export async function sightingOf({ dir, upstream }: Survey, commit: string): Promise<Sighting> {
+  return { commit, pack: await pack(dir, commit, (await forkPoint(dir, commit, upstream)) ?? upstream) };
+}
+
+/** Who made them. One who amends a commit of the project's is only its committer. */
+export function peopleBehind(commits: Logged[]): string[] {
+  return [
+    ...new Set(
+      commits.map(({ author, committer }) => (author === "Threadsmith" ? committer.replace(/ <.*/, "") : author)),
+    ),
+  ];
 }
 
 /** The tree that these changes make of the commit that the work stands on. */

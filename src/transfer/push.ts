@@ -1,11 +1,21 @@
 import { Refusal } from "../errors.ts";
 import type { Files } from "../files/files.ts";
 import { inert } from "../forge/inert.ts";
-import { commitTree, isAncestor, type Logged, log, pathsBetween, treeOf } from "../git/graph.ts";
+import { commitTree, isAncestor, type Logged, log, merge, pathsBetween, treeOf } from "../git/graph.ts";
 import { listTree, readBlobs } from "../git/objects.ts";
 import { count, paragraphs, some } from "../text/markdown.ts";
 import type { Archive } from "./archive.ts";
-import { branchLink, onBranch, type Survey, type Target, treeWith } from "./branch.ts";
+import {
+  Behind,
+  branchLink,
+  onBranch,
+  peopleBehind,
+  type Sighting,
+  type Survey,
+  sightingOf,
+  type Target,
+  treeWith,
+} from "./branch.ts";
 import { changesOf, changesOver, type FileChange, summaryOf } from "./changes.ts";
 import { commitOn } from "./commits.ts";
 
@@ -32,53 +42,59 @@ interface OneChange {
   message(committing: Committing): Promise<string>;
 }
 
+interface PushedChange {
+  /** Of the commit that says what the change is, or of the one that was added. */
+  message: string;
+  leftOut: string[];
+  seen: Sighting;
+}
+
 /** Pushes the work as one commit. It takes the place of the project's own, and goes on top of anyone else's. */
-export function pushChange(
-  target: Target,
-  change: OneChange,
-  signal: AbortSignal,
-): Promise<{ subject: string; leftOut: string[] }> {
+export function pushChange(target: Target, change: OneChange, signal: AbortSignal): Promise<PushedChange> {
   return onBranch(target, signal, async (survey) => {
     const { remote, dir, ref, tip, commits } = survey;
     const { commit: base, committer } = target;
-    refuseUnknown(survey.unknown);
     if (change.needsTip && survey.upstream !== base)
-      throw new Refusal(
+      throw new Behind(
         "This project's pull request was merged. `!sync` moves onto that, and `!pr` then opens another.",
       );
+    requireTakenIn(survey);
     const inBase = new Set((await listTree(dir, base)).map(({ path }) => path));
     const leftOut = change.strays.filter((path) => !inBase.has(path));
-    const changes = change.changes.filter(({ path }) => !leftOut.includes(path));
-    const tree = await treeWith(dir, target, changes);
+    const tree = await treeWith(
+      dir,
+      target,
+      change.changes.filter(({ path }) => !leftOut.includes(path)),
+    );
     if (tree === (await treeOf(dir, base)))
       throw new Refusal("There is no change to push. Let the Coder write a version first.");
 
     const [last] = commits;
     const isShared = commits.some((each) => each.committer !== committer);
+    const first = isShared && !change.needsTip ? commits.findLast((each) => each.committer === committer) : undefined;
     const isCurrent = tip && last?.tree === tree && (await isAncestor(dir, base, tip));
     if (isCurrent && (isShared || (commits.length === 1 && !change.subject && !isVersion(last))))
-      return { subject: firstLine(commits.findLast((each) => each.committer === committer) ?? last), leftOut };
+      return { message: (first ?? last).message, leftOut, seen: await sightingOf(survey, tip) };
 
-    const from = isShared && tip ? tip : base;
+    const parents = await parentsFor(survey, base);
+    const from = !isShared || !tip ? base : parents.length > 1 ? (await merge(dir, base, tip)).tree : tip;
     const written = await change.message({
-      ...(await sidesOf(dir, from, tree, changes.filter(isOurs(await pathsBetween(dir, base, tree))))),
+      ...(await sidesOf(dir, from, tree, change.changes)),
       models: (await log(dir, ["--no-merges", `--max-count=${MODELS}`, base])).map(({ message }) => message),
       earlier: isShared ? commits.map(({ message }) => message) : [],
     });
     const message = change.subject && !isShared ? written.replace(/.*/, () => change.subject ?? "") : written;
-    const onTop = async () =>
-      remote.push(await commitTree(dir, tree, await parentsFor(survey, base), { committer, message }), ref);
-    if (isShared || !tip) await onTop();
-    else {
-      // A server may forbid that, and then takes another commit.
-      await remote.push(await commitTree(dir, tree, [base], { committer, message }), ref, tip).catch(onTop);
-    }
-    return { subject: firstLine({ message }), leftOut };
+    const push = async (on: string[], replacing?: string) => {
+      const commit = await commitTree(dir, tree, on, { committer, message });
+      await remote.push(commit, ref, replacing);
+      return commit;
+    };
+    // A server may forbid the replacement, and then takes another commit.
+    const commit = await (isShared || !tip ? push(parents) : push([base], tip).catch(() => push(parents)));
+    return { message: first?.message ?? message, leftOut, seen: await sightingOf(survey, commit) };
   });
 }
 
-const firstLine = ({ message }: Pick<Logged, "message">) => message.split("\n", 1)[0] ?? "";
-const isOurs = (paths: string[]) => (change: FileChange) => paths.includes(change.path);
 const VERSION = "Threadsmith-Version";
 const isVersion = ({ message }: Logged) => message.includes(`\n${VERSION}: `);
 
@@ -104,11 +120,13 @@ async function parentsFor({ dir, tip }: Survey, base: string): Promise<string[]>
   return (await isAncestor(dir, base, tip)) ? [tip] : [tip, base];
 }
 
-function refuseUnknown(unknown: Logged[]): void {
-  if (unknown.length === 0) return;
-  const authors = some([...new Set(unknown.map(({ author }) => author))]);
-  throw new Refusal(
-    `The branch has ${count(unknown.length, "commit")} by ${authors} that this project has not taken in, so nothing was pushed. \`!sync\` takes ${unknown.length === 1 ? "it" : "them"} in.`,
+function requireTakenIn({ unknown, isRewritten }: Pick<Survey, "unknown" | "isRewritten">): void {
+  if (unknown.length === 0 && !isRewritten) return;
+  const what = isRewritten
+    ? "Someone has rewritten the branch"
+    : `The branch has ${count(unknown.length, "commit")} by ${some(peopleBehind(unknown))} that this project has not taken in`;
+  throw new Behind(
+    `${what}, so nothing was pushed. \`!sync\` takes ${unknown.length > 1 && !isRewritten ? "them" : "it"} in.`,
   );
 }
 
@@ -118,7 +136,7 @@ export function pushVersions(
   target: Target,
   credit: string,
   signal: AbortSignal,
-): Promise<{ link: string; commits: number }> {
+): Promise<{ link: string; commits: number; seen: Sighting }> {
   return onBranch(target, signal, async (survey) => {
     const { remote, dir, ref, tip } = survey;
     const all = await versionCommits(dir, archive, target.commit, credit);
@@ -127,13 +145,14 @@ export function pushVersions(
     const tipTree = tip && (await treeOf(dir, tip));
     const reached = all.findLastIndex(({ tree }) => tree === tipTree);
     // A branch that holds a version of ours, and that no person has touched, has nothing to lose.
-    refuseUnknown(survey.unknown.filter(({ committer }) => reached < 0 || !committer.startsWith("Threadsmith <")));
+    const unknown = survey.unknown.filter(({ committer }) => reached < 0 || !committer.startsWith("Threadsmith <"));
+    requireTakenIn({ ...survey, unknown });
     // Versions from before a teammate's commit would undo it on the way.
     const lacking = tip && reached < 0 ? all.slice(-1) : all.slice(reached + 1);
     let parents = await parentsFor(survey, target.commit);
     for (const { tree, message } of lacking) parents = [await commitTree(dir, tree, parents, { ...target, message })];
     if (lacking.length > 0) await remote.push(parents[0] ?? "", ref);
-    return { link: branchLink(target), commits: lacking.length };
+    return { link: branchLink(target), commits: lacking.length, seen: await sightingOf(survey, parents[0] ?? "") };
   });
 }
 

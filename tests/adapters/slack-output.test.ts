@@ -207,3 +207,11 @@ describe("uploads", () => {
     await expect(send({ files: [script] })).rejects.toMatchObject({ fault: "rejected" });
   });
 });
+
+test("a message that takes the place of another persona's draft appears under its own name", async () => {
+  const { stage, slack, open } = await startBot();
+  const place = await open();
+  const draft = await slack.send(place, post({ from: "tester", text: "Checking", draft: true }));
+  await slack.send(place, post({ from: "reviewer", text: "PASS" }), draft);
+  expect(stage.shown(place.thread).map(({ from, text }) => [from, text])).toEqual([["Reviewer", "PASS"]]);
+});

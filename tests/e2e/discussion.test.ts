@@ -53,9 +53,9 @@ describe.each(PLATFORMS)("on %s", (_, start) => {
     await stage.say("Floats matter too", { thread, user: ben });
     await settled(thread);
     expect(team.requests).toHaveLength(1);
-    await stage.say("@bot take that in", { thread });
+    await stage.say("@bot PR must take that in", { thread });
     await sees(thread, "plan_v2.md");
-    expect(team.asked("planner")[1].user).toMatch(/ben wrote:\n> Floats matter too.*From ada:\ntake that in/s);
+    expect(team.asked("planner")[1].user).toMatch(/ben wrote:\n> Floats matter too.*From ada:\nPR must take that in/s);
 
     await stage.say("@bot ok", { thread });
     await sees(thread, /was not run/, 2);

@@ -142,7 +142,7 @@ describe.each(PLATFORMS)("on %s", (_, start) => {
     const { stage, bot, comeBack, plans, projects, chat } = await gather(start);
     const thread = await chat(stage.channels.general);
     stage.faults.onWrite = () => void bot().child.kill("SIGKILL");
-    await stage.say("@bot Add apples", { thread });
+    await stage.say("!newproject Add apples", { thread });
     await bot().exited;
     stage.faults.onWrite = undefined;
     expect(await projects()).toBe(0);

@@ -50,7 +50,7 @@ test("comments and failed checks appear once, and reach a model only by a click"
 
   await say("/pr");
   const [{ body }] = await hub.pulls();
-  expect(body).toContain("- Address the review comment by rita on script.py:12 (`you`, on version 3)\n");
+  expect(body).toContain("- Note 2: Address the review comment by rita on script.py:12 (`you`, on version 3)\n");
 
   await hub.merge(1);
   await heard(/`rita` merged pull request 1/);
@@ -69,11 +69,12 @@ test("following goes on after a restart, says a lasting fault once, and ends wit
   const from = hub.requests.length;
   await expect.poll(() => hub.requests.length).toBeGreaterThan(from + 1);
   hub.scripts = {};
+  await hub.asRita("POST", "/issues/1/comments", { body: "Not this way" });
   await hub.asRita("PATCH", "/pulls/1", { state: "closed" });
   await expect.poll(() => said(/closed without a merge/)).toBe(1);
   await expect.poll(() => again.app.core.projects.records.store.list("followed:")).toEqual([]);
   await again.close();
-  expect(said(/cannot follow/)).toBe(1);
+  expect([said(/cannot follow/), said(/Not this way/)]).toEqual([1, 1]);
 });
 
 async function openPull() {

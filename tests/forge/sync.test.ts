@@ -6,6 +6,8 @@ import { SANDBOXED, startSession } from "../support/session.ts";
 import { file, TESTS } from "../support/team.ts";
 import { MEND, OLD_TEST, openHub, source, startWork } from "./support.ts";
 
+const WITH_EXTRA = `${MEND}\n${file("extra.py", "A = 1")}`;
+const filesOn = (hub) => hub.git("ls-tree", "--name-only", hub.branch()).split("\n");
 const isOn = (hub, commit) => hub.git("branch", "--contains", commit).includes(hub.branch());
 
 test("sync takes in the new tip and a teammate's commit, tests all again, and loses nothing", async () => {
@@ -58,13 +60,16 @@ test("conflicts go to the Coder and the Tester, and markers are never passed or 
   expect(await say("/pr")).toContain("Conflict markers remain in `script.py`");
   expect(await say("/test")).toContain("Conflict markers remain in script.py");
   expect(await say("/auto")).toContain("verdict PASS");
+  expect(team.asked("reviewer").at(-1).user).toMatch(
+    /keeps what both sides meant.*<{12} theirs\n {4}return int\(a - b\)/s,
+  );
   await say("/pr");
   expect(hub.git("rev-list", "--count", `main..${hub.branch()}`)).toBe("1");
   expect(hub.git("show", `${hub.branch()}:script.py`)).toBe(source("int(a + b)").trim());
 });
 
 test("what this project has undone since its push stays undone, and what a teammate deleted stays deleted", async () => {
-  const coder = [`${MEND}\n${file("extra.py", "A = 1")}`, "Gone.\nDELETE: extra.py"];
+  const coder = [WITH_EXTRA, "Gone.\nDELETE: extra.py"];
   const { say, hub } = await startWork({ coder });
   await say("/pr");
   await say("Drop extra.py");
@@ -97,11 +102,16 @@ test("a teammate's secret reaches no model, and a file that no project holds is 
 });
 
 test("after the merge, sync leaves nothing of ours, and the next change is another pull request", async () => {
-  const { say, hub } = await startWork({ coder: [MEND, file("script.py", source("a + b", "LAST = 1\n"))] });
+  const { say, hub } = await startWork({ coder: [WITH_EXTRA, file("script.py", source("b + a", "LAST = 1\n"))] });
   await say("/pr");
-  hub.git("merge", "--squash", hub.branch());
-  hub.push("main", {});
+  // She takes a file out before the merge, deletes the branch, and then changes the same line again.
+  hub.git("checkout", "--quiet", hub.branch());
+  hub.git("rm", "extra.py");
+  hub.push(hub.branch(), {});
   await hub.merge(1);
+  hub.git("branch", "-D", hub.branch());
+  hub.git("gc", "--quiet", "--prune=now");
+  hub.push("main", { "script.py": source("b + a") });
   expect(await say("/pr")).toContain("was merged");
   expect(await say("/sync")).toContain("Nothing of this project's differs");
   await say("Raise LAST");
@@ -135,4 +145,48 @@ test("after a sync over many commits and an old side branch, the base's own comm
   hub.git("merge", "--no-edit", "side");
   await say("/sync");
   expect(await say("/pr")).toContain("Updated");
+});
+
+test("what a teammate amends away, or takes off the branch again, stays gone", async () => {
+  const { say, press, hub } = await startWork({ coder: WITH_EXTRA });
+  await say("/pr");
+  hub.git("checkout", "--quiet", hub.branch());
+  hub.git("rm", "extra.py");
+  hub.git("commit", "--amend", "--no-edit");
+  hub.git("checkout", "--quiet", "main");
+  expect(await say("/pr")).toContain("Someone has rewritten the branch");
+  expect(await press("Sync")).toContain("1 commit that `Test` pushed");
+  await say("/pr");
+  expect(filesOn(hub)).toEqual(["README.md", "script.py", "test_old.py"]);
+
+  hub.push(hub.branch(), { "customers.py": "" });
+  await say("/sync");
+  hub.git("branch", "--force", hub.branch(), `${hub.branch()}~`);
+  expect(await say("/publish")).toContain("Someone has rewritten the branch");
+  expect(await say("/sync")).toContain("leaves out what was taken off the branch");
+  await say("/pr");
+  expect(filesOn(hub)).toEqual(["README.md", "script.py", "test_old.py"]);
+});
+
+test("a test that was set aside for the tip's own failure counts again once that is mended", async () => {
+  const { say, hub, head } = await startWork({}, SANDBOXED);
+  hub.push("main", { "test_old.py": OLD_TEST.replace("== 1", "== 7") });
+  expect(await say("/sync")).toContain(
+    "Set aside, since they fail on the new tip without this work: `test_old.py::test_zero`",
+  );
+  hub.push("main", { "README.md": "Still red" });
+  expect(await say("/sync")).toContain("all 2 tests pass");
+  hub.push("main", { "test_old.py": OLD_TEST });
+  expect(await say("/sync")).toContain("all 3 tests pass");
+  expect((await head()).tests.setAside).toEqual([]);
+});
+
+test("the Coder is told which side deleted a file", async () => {
+  const { say, hub, team } = await startWork({
+    coder: [`${MEND}\n${file("README.md", "# Mine")}`, "Gone.\nDELETE: README.md"],
+  });
+  hub.git("rm", "README.md");
+  hub.push("main", {});
+  await say("/sync");
+  expect(team.asked("coder")[1].user).toContain("README.md, which the others have deleted");
 });

@@ -4,13 +4,13 @@ import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { exportFolder, importFolder } from "../../src/transfer/folder.ts";
 import { exportGit, formatPatch, zipGit } from "../../src/transfer/history.ts";
-import { fetchRepository, publish } from "../../src/transfer/remote.ts";
+import { fetchRepository } from "../../src/transfer/remote.ts";
 import { openZip } from "../../src/transfer/unzip.ts";
 import { readPaths, unpack } from "../../src/transfer/upload.ts";
 import { writeFolder } from "../../src/transfer/write-folder.ts";
 import { zip, zipWithin } from "../../src/transfer/zip.ts";
 import { commitFiles, git, startGitServer } from "../support/git-server.ts";
-import { archiveOf, filesOf, folderOf, POINTER, withLinks } from "./samples.ts";
+import { archiveOf, filesOf, folderOf, POINTER, publish, withLinks } from "./samples.ts";
 
 const { signal } = new AbortController();
 const FIRST = { "run.sh": "echo 1\n", "a.txt": "a", "b.txt": "b", start: "run.sh", "lib/up": "..", gone: "a.txt" };
@@ -119,7 +119,7 @@ describe("on the way out", () => {
     const { dir, repository } = await host({ "a.txt": "a" });
     await writeFolder(dir, filesOf(FIRST), MODES[0]);
     const commit = commitFiles(dir, {});
-    await publish(history(true), { repository, commit, branch: "b" }, signal);
+    await publish(history(true), { repository, commit, branch: "b" });
     expect([listing(dir, "b"), git(dir, "rev-parse", "b~")]).toEqual([LISTING, commit]);
   });
 
@@ -129,7 +129,7 @@ describe("on the way out", () => {
     const target = { repository, commit: git(dir, "rev-parse", "HEAD"), branch: "b" };
     const push = (...texts) => {
       const versions = texts.map((text) => ({ "a.py": text, "zones.csv": "zone\nUTC\n" }));
-      return publish(archiveOf(versions, { existing: true }), target, signal);
+      return publish(archiveOf(versions, { existing: true }), target);
     };
     const masked = (number) => `ID = "[masked]"\nN = ${number}`;
     await expect(push(masked(1), 'KEY = "[masked]"\nN = 1')).rejects.toThrow(/a.py where a secret was masked/);

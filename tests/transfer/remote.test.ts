@@ -5,22 +5,17 @@ import { beforeEach, describe, expect, it, vi } from "vitest";
 import { LIMITS } from "../../src/files/limits.ts";
 import { initRepository } from "../../src/git/objects.ts";
 import { Remote } from "../../src/git/remote.ts";
-import { committerOf } from "../../src/transfer/branch.ts";
-import { pushVersions } from "../../src/transfer/push.ts";
 import { fetchRepository } from "../../src/transfer/remote.ts";
 import { commitFiles, type GitServer, git, startGitServer } from "../support/git-server.ts";
 import { scratch } from "../support/process.ts";
 import { startSshServer } from "../support/ssh-server.ts";
-import { archiveOf, filesOf } from "./samples.ts";
+import { archiveOf, filesOf, publish } from "./samples.ts";
 
 const TOKEN = "made-up-token";
 const BRANCH = "threadsmith/clock";
 const ORIGINAL = { "run.sh": "echo 1\n", "lib/a.py": "A = 1\n", "lib/old.py": "" };
 const SECOND = { "run.sh": "echo 2\n", "lib/b.py": "B = 1\n" };
 const { signal } = new AbortController();
-
-const publish = (archive, target) =>
-  pushVersions(archive, { committer: committerOf("a1"), ...target }, "Requested-by: Ada", signal);
 
 let server: GitServer;
 beforeEach(async () => {
@@ -121,7 +116,7 @@ describe("fetchRepository", () => {
 describe("publish", () => {
   it("pushes a branch on the base, in which everything unseen survives", async () => {
     const { dir, url, commit, push } = hostShop();
-    expect(await push([ORIGINAL, SECOND])).toEqual({ commits: 1, link: url.replace(".git", `/tree/${BRANCH}`) });
+    expect(await push([ORIGINAL, SECOND])).toMatchObject({ commits: 1, link: url.replace(".git", `/tree/${BRANCH}`) });
     expect(git(dir, "rev-parse", `${BRANCH}~`, "main")).toBe(`${commit}\n${commit}`);
     expect(git(dir, "ls-tree", "-r", "--format=%(objectmode) %(path)", BRANCH).split("\n")).toEqual([
       "100644 lib/.env",
@@ -202,7 +197,7 @@ it("fetches and publishes over SSH, with the listed key and a known host only", 
 
   expect((await fetchRepository(repository, signal)).commit).toBe(commit);
   const archive = archiveOf([ORIGINAL, SECOND], { existing: true });
-  expect(await publish(archive, { repository, commit, branch: BRANCH })).toEqual({
+  expect(await publish(archive, { repository, commit, branch: BRANCH })).toMatchObject({
     commits: 1,
     link: `https://127.0.0.1/acme/shop/tree/${BRANCH}`,
   });

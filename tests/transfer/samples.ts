@@ -5,6 +5,8 @@ import { dirname, join, relative } from "node:path";
 import AdmZip from "adm-zip";
 import { onTestFinished } from "vitest";
 import { toBytes } from "../../src/files/files.ts";
+import { committerOf } from "../../src/transfer/branch.ts";
+import { pushVersions } from "../../src/transfer/push.ts";
 
 export const PICTURE = Uint8Array.from({ length: 700 }, (_, index) => (index * index) % 251);
 
@@ -115,4 +117,13 @@ export function zip(files, modes = new Map()) {
     header.attr = ({ link: 0o120777, executable: 0o100755 }[modes.get(path)] ?? 0o100644) * 2 ** 16;
   }
   return new Uint8Array(archive.toBuffer());
+}
+
+export function publish(archive, target) {
+  return pushVersions(
+    archive,
+    { committer: committerOf("a1"), ...target },
+    "Requested-by: Ada",
+    new AbortController().signal,
+  );
 }

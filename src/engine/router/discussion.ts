@@ -1,4 +1,4 @@
-import type { Attachment, Discussion, Incoming, Thread, Written } from "../../chat/platform.ts";
+import type { Attachment, Discussion, Incoming, MessageContent, Thread } from "../../chat/platform.ts";
 import { clip } from "../../context/clip.ts";
 import { Refusal } from "../../errors.ts";
 import { type NamedFile, toText } from "../../files/files.ts";
@@ -49,7 +49,7 @@ export async function readDiscussion(
   };
 }
 
-const textOf = ({ input }: Written) => (input.kind === "text" ? input.text : "");
+const textOf = ({ input }: MessageContent) => (input.kind === "text" ? input.text : "");
 
 /** Once there is a project, an app's message may come from the forge, and what is said to the bot is a reply. */
 function isTalk(message: Spoken, isFirst: boolean): boolean {

@@ -37,7 +37,7 @@ export async function fork(
       recipe: head.recipe,
       upload: joinUploads([]),
       // It has a branch of its own, to which nobody has pushed.
-      repository: head.repository && { ...head.repository, taken: undefined },
+      repository: head.repository && { ...head.repository, seen: undefined },
       fork: upTo(head, await deps.projects.contents(head.id).history(head.history), number),
     })),
   );

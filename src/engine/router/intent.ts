@@ -70,7 +70,7 @@ function spokenCommand(text: string, inProject: boolean): Invocation | undefined
     const command = parseCommand(text);
     if (!command || Object.keys(command.options).length === 0) return command;
     const isSentence = inProject
-      ? ["test", "next"].includes(command.name)
+      ? ["test", "next", "pr"].includes(command.name)
       : !["newproject", "resume"].includes(command.name);
     return isSentence ? undefined : command;
   } catch {

@@ -1,4 +1,4 @@
-import type { Written } from "../../chat/platform.ts";
+import type { MessageContent } from "../../chat/platform.ts";
 import { quote } from "../../project/quoted.ts";
 import { nameOf } from "../../project/speech.ts";
 import { maskSecrets } from "../../secrets/mask.ts";
@@ -11,12 +11,12 @@ export interface Material {
 }
 
 /** `<@U123>` means nothing to a model. */
-export function withNames(text: string, { names = {} }: Written): string {
+export function withNames(text: string, { names = {} }: MessageContent): string {
   return text.replace(/<@(\w+)>/g, (mention, id: string) =>
     Object.hasOwn(names, id) ? `@${nameOf(names[id] ?? "")}` : mention,
   );
 }
 
-export function quotesOf({ quotes = [] }: Written, secrets: string[]): string[] {
+export function quotesOf({ quotes = [] }: MessageContent, secrets: string[]): string[] {
   return quotes.map(({ source, text }) => quote(source, maskSecrets(text, secrets)));
 }

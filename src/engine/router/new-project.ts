@@ -64,7 +64,7 @@ async function bring(
   const uploads = [cloned?.upload, talk && (await unpacked(talk.files)), sent.upload];
   // "Fix this" makes no name.
   const isTerse = sent.text.replace(/https?:\S+/g, "").split(/\s+/).length < TELLING_WORDS;
-  const topic = isTerse && (issues.title ?? talk?.opening);
+  const topic = issues.title ?? (isTerse && talk?.opening);
   return {
     request: sent.text || "Do what the quoted material calls for.",
     upload: joinUploads(uploads.filter((upload) => upload !== undefined)),

@@ -84,24 +84,16 @@ export function github(address: ForgeAddress, api: string): Forge {
 
 const framed = (body: string) => `${START}\n\n${body}\n\n${END}`;
 
-function pullOf({
-  number,
-  node_id,
-  html_url,
-  state,
-  title,
-  body,
-  draft,
-  merged_at,
-}: z.infer<typeof PullRequest>): Pull {
-  const ending = merged_at ? "merged" : "closed";
+function pullOf(pull: z.infer<typeof PullRequest>): Pull {
+  const { number, title, body, merged_at: mergedAt, merge_commit_sha: commit } = pull;
   return {
     number,
-    url: html_url,
-    state: state === "open" ? "open" : ending,
     title,
     body,
-    isDraft: draft === true,
-    handle: node_id,
+    url: pull.html_url,
+    state: pull.state === "open" ? "open" : mergedAt ? "merged" : "closed",
+    isDraft: pull.draft === true,
+    landing: mergedAt && commit ? { head: pull.head.sha, commit } : undefined,
+    handle: pull.node_id,
   };
 }

@@ -22,10 +22,6 @@ export async function newsOf(
 ): Promise<News[]> {
   client.requireSpare();
   const pull = await client.get("/pulls/{pull_number}", { pull_number }, PullRequest, signal);
-  const { html_url: url, merged_by: who } = pull;
-  if (pull.state === "closed")
-    return [{ key: "closed", kind: pull.merged_at ? "merged" : "closed", who, text: "", url }];
-
   // One at a time, as GitHub asks.
   const reviews = await client.list("/pulls/{pull_number}/reviews", { pull_number }, z.array(Review), signal);
   const onLines = await client.list("/pulls/{pull_number}/comments", { pull_number }, z.array(Comment), signal);
@@ -35,12 +31,7 @@ export async function newsOf(
     z.array(Comment),
     signal,
   );
-  const { sha } = pull.head;
-  const commit = await client.unlessHidden("/git/commits/{commit_sha}", () =>
-    client.get("/git/commits/{commit_sha}", { commit_sha: sha }, Commit, signal),
-  );
-  const isTheirs = commit && `${commit.committer.name} <${commit.committer.email}>` !== committer;
-  return [
+  const remarks = [
     ...reviews.flatMap((review) => {
       const kind = REVIEWS[review.state];
       // A review that only holds comments on lines has no words of its own.
@@ -48,7 +39,21 @@ export async function newsOf(
     }),
     ...onLines.map((comment) => said("line", "comment", comment)),
     ...general.map((comment) => said("comment", "comment", comment)),
-    ...(isTheirs ? [{ key: `push-${sha}`, kind: "push" as const, who: commit.author.name, text: "" }] : []),
+  ];
+  const { html_url: url, merged_by: who } = pull;
+  if (pull.state === "closed")
+    return [...remarks, { key: "closed", kind: pull.merged_at ? "merged" : "closed", who, text: "", url }];
+
+  const { sha } = pull.head;
+  const commit = await client.unlessHidden("/git/commits/{commit_sha}", () =>
+    client.get("/git/commits/{commit_sha}", { commit_sha: sha }, Commit, signal),
+  );
+  const isTheirs = commit && `${commit.committer.name} <${commit.committer.email}>` !== committer;
+  // One who amends a commit of ours is only its committer.
+  const pusher = commit && (committer.includes(commit.author.email) ? commit.committer : commit.author).name;
+  return [
+    ...remarks,
+    ...(isTheirs ? [{ key: `push-${sha}`, kind: "push" as const, who: pusher ?? "", text: "" }] : []),
     ...(pull.mergeable === false ? [{ key: `conflict-${sha}`, kind: "conflict" as const, who: "", text: "" }] : []),
     ...(await failedChecks(client, sha, signal)),
   ];

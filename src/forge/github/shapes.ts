@@ -24,6 +24,7 @@ export const PullRequest = z.object({
   draft: z.boolean().optional(),
   merged_at: z.string().nullish(),
   merged_by: login,
+  merge_commit_sha: z.string().nullish(),
   mergeable: z.boolean().nullish(),
   head: z.object({ ref: z.string(), sha: z.string() }),
 });

@@ -21,6 +21,10 @@ export function stopButton(head: Head): Button {
   return button(head, "Stop", "stop", { style: "danger" });
 }
 
+export function syncButton(head: Head): Button {
+  return button(head, "Sync", "sync", { style: "primary" });
+}
+
 const NEXT_LABELS: Record<Exclude<NextMove, "recap">, string> = {
   retry: "Next: try again",
   plan: "Next: plan it",

@@ -1,3 +1,4 @@
+import type { Pull } from "../../forge/forge.ts";
 import { inertMarkdown } from "../../forge/inert.ts";
 import { closeFence } from "../../text/fences.ts";
 import { block, code, lines, paragraphs, printable, shorten, some } from "../../text/markdown.ts";
@@ -10,7 +11,7 @@ import { creditOf } from "../notes.ts";
 import { withoutQuotes } from "../quoted.ts";
 import { nameOf } from "../speech.ts";
 import { baselineFiles, changedFiles, deliveredFiles, pathsOf } from "../tree.ts";
-import { button } from "./buttons.ts";
+import { button, syncButton } from "./buttons.ts";
 import { flakiness, uncounted } from "./evidence.ts";
 import { faultTally, gapsIn, metLine, testsLine } from "./verdict.ts";
 
@@ -21,12 +22,13 @@ const NAMED = 10;
 
 const list = (...items: (string | false | undefined)[]) => lines(...items.map((item) => item && `- ${item}`));
 
-/** A pull request's body. `link` is the thread's address, and `issues` are those that the work was asked for with. */
-export function pullBody(head: Head, link: string | undefined, issues: number[]): string {
+/** A pull request's body. `summary` says what the change does, `link` is the thread's address, and `issues` are those that came with the request. */
+export function pullBody(head: Head, summary: string, link: string | undefined, issues: number[]): string {
   const thread = link ? ` in [this thread](${link})` : "";
   const about = issues.length > 0 && `See also ${issues.map((number) => `#${number}`).join(", ")}.`;
   const notes = head.notes.map(
-    (note) => `${shorten(withoutQuotes(note.text).replace(/\s+/g, " "), NOTE_CHARS)}${creditOf(note, code)}`,
+    (note) =>
+      `Note ${note.number}: ${shorten(withoutQuotes(note.text).replace(/\s+/g, " "), NOTE_CHARS)}${creditOf(note, code)}`,
   );
   // The plan comes last, so that nothing in it can hide the proof.
   const account = paragraphs(
@@ -38,6 +40,7 @@ export function pullBody(head: Head, link: string | undefined, issues: number[])
     head.plan && paragraphs("## Plan", closeFence(shorten(head.plan.text, PLAN_CHARS).replace(/^#{1,2} /gm, "### "))),
   );
   return paragraphs(
+    closeFence(inertMarkdown(summary)),
     lines(`Written by Threadsmith for ${inertMarkdown(code(nameOf(head.creator.name)))}${thread}.`, about),
     inertMarkdown(account),
   );
@@ -53,6 +56,7 @@ function proofOf(head: Head): string {
           NAMED,
         )}`
       : "";
+  const conflicted = pathsOf(head.repository?.conflicted ?? []);
   const planted = evidence?.proof && faultTally(evidence.proof);
   return paragraphs(
     `**${head.verdict ? `Verdict: ${head.verdict.is}` : "Not reviewed"}**, for version ${head.version?.number}.`,
@@ -68,6 +72,8 @@ function proofOf(head: Head): string {
       shown.length > 0 && `Shown by tests that fail without the change: ${some(shown, NAMED)}`,
       planted ? `${planted}${missed}` : "No faults were planted",
       ...changedTests(head),
+      head.repository?.theirs && "Teammates' commits on this branch were taken in, and tested with the rest",
+      conflicted.length > 0 && `Threadsmith resolved conflicts in ${some(conflicted, NAMED)}`,
     ),
   );
 }
@@ -85,7 +91,7 @@ function changedTests(head: Head): string[] {
   const rows = Object.entries(groups).flatMap(([what, paths]) =>
     paths.length > 0 ? `${what}: ${some(paths, NAMED)}` : [],
   );
-  return changed.length > 0 ? rows : [...rows, "The team edited no existing test"];
+  return changed.length > 0 ? rows : [...rows, "Threadsmith edited no existing test"];
 }
 
 function untestedIn(head: Head): (string | false | undefined)[] {
@@ -93,16 +99,34 @@ function untestedIn(head: Head): (string | false | undefined)[] {
   return [
     (!evidence || evidence.obstacle !== undefined) && "No test has been run on this version",
     ...(review ? gapsIn(head, review) : ["The Reviewer has not read this version"]),
+    evidence?.runApart?.length
+      ? `The repository's own test run leaves out ${some(evidence.runApart, NAMED)}, so its CI may too`
+      : undefined,
     uncounted(evidence, head.tests),
     flakiness(evidence),
   ];
+}
+
+/** `last` is the branch's pull request from before, if it had one. */
+export function openedMessage(
+  { verdict }: Head,
+  { number, url, title, isDraft }: Pull,
+  last: Pull | undefined,
+): string {
+  const isNew = last?.state !== "open";
+  const standing = verdict ? `the verdict is ${verdict.is}` : "this version is not reviewed";
+  return paragraphs(
+    lines(`🔀 ${isNew ? "Opened" : "Updated"} **pull request ${number}**: ${code(title)}`, url),
+    isNew && last && `Pull request ${last.number} was ${last.state}, so this is another.`,
+    isDraft && `It is a draft, since ${standing}. \`!pr\` after a PASS marks it ready.`,
+    isNew && "_Its failed checks, its comments and its merge will appear here._",
+  );
 }
 
 /** What others wrote on the forge stands in a code block, so that a manager sees all that a click would hand over. */
 export function newsMessage(head: Head, { key, kind, who, where, text, url, hash }: Tidings): Message {
   const name = code(nameOf(who));
   const pull = `pull request ${head.pull?.number}`;
-  const sync = [button(head, "Sync", "sync", { style: "primary" })];
   const headings: Record<Tidings["kind"], string> = {
     comment: `💬 ${name} commented on ${where ? code(where) : pull}`,
     changesRequested: `✋ ${name} asks for changes to ${pull}`,
@@ -124,7 +148,7 @@ export function newsMessage(head: Head, { key, kind, who, where, text, url, hash
     buttons: hash
       ? [button(head, "Hand to the Coder", "handOver", { value: key })]
       : kind === "push" || kind === "conflict"
-        ? sync
+        ? [syncButton(head)]
         : [],
   };
 }

@@ -7,7 +7,7 @@ import type { Evidence, Review } from "../schema.ts";
 import { toReply } from "../speech.ts";
 import { nextMove } from "../standing.ts";
 import { fileOf } from "../test-ids.ts";
-import { testTally } from "./evidence.ts";
+import { testTally, uncounted } from "./evidence.ts";
 import { attach, commentsFile } from "./work.ts";
 
 const REASON_CHARS = 600;
@@ -113,6 +113,7 @@ export function reviewMessage(head: Head, review: Review, weak: string[], isRepo
     metLine(head),
     testsLine(head).replace(/^./, (first) => first.toUpperCase()),
     ...proofLines(head, review),
+    isReport && uncounted(currentEvidence(head), head.tests),
   ];
   const hints = [
     weak.length > 0 && `The Tester goes back to ${some(weak)}, whose tests missed a planted fault.`,

@@ -89,7 +89,8 @@ export function pr(change: Change, { options: { title }, link }: Asked): void {
 
 export function sync(change: Change): void {
   requireRepository(change.head, "Upload the files that have changed.");
-  requireIdle(change.head);
+  // A loop compares its attempts with each other.
+  if (change.head.loop) requireIdle(change.head);
   runSoon(change, { kind: "sync" });
 }
 

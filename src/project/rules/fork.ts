@@ -27,10 +27,9 @@ export function upTo(source: Head, { plans, versions }: History, number = source
 
 /** Every file that the fork points at. */
 export function filesOf({ source, history }: Forked): FileRef[] {
+  const { theirs = [], conflicted = [] } = source.repository ?? {};
   const lists = history.versions.flatMap(({ files, inputs, tests }) => [files, inputs, tests]);
-  return [
-    ...new Set([...lists, source.inputs, source.tests.files, source.pictures, source.repository?.theirs ?? []]),
-  ].flat();
+  return [...new Set([...lists, source.inputs, source.tests.files, source.pictures, theirs, conflicted])].flat();
 }
 
 /** Makes a new project stand where its source stood at that version. */

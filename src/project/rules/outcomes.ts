@@ -15,7 +15,7 @@ import { isSpokenTo, repliesTo, STEPS, wordsOf } from "../step.ts";
 import { overlay } from "../tree.ts";
 import { startPlanning } from "./advance.ts";
 import type { Change } from "./change.ts";
-import { onPulled } from "./pull.ts";
+import { onBehind, onPushed } from "./pull.ts";
 import { steeringFor } from "./replies.ts";
 import { callForRulings, onRuled } from "./rulings.ts";
 import { onSynced } from "./sync.ts";
@@ -31,7 +31,8 @@ const HANDLERS: Handlers = {
   tested: onTested,
   amended: onAmended,
   ruled: onRuled,
-  pulled: onPulled,
+  pushed: onPushed,
+  behind: onBehind,
   synced: onSynced,
   failed: onFailed,
   needsApproval: onNeedsApproval,
@@ -53,8 +54,11 @@ const HANDLERS: Handlers = {
     if (brief || pictures.length > 0) change.say({ text: brief || "Prepared.", files: pictures });
   },
 
-  changeWanted: (change, _, step) =>
-    startPlanning(change, { replies: step.kind === "look" ? step.replies : undefined }),
+  changeWanted(change, _, step) {
+    // With no plan yet, these words finish the request. As a note, "then fix it" would be judged for ever.
+    change.head.request = paragraphs(change.head.request, wordsOf(step, change.head));
+    startPlanning(change);
+  },
 
   planned(change, { plan, setAside }, step) {
     const { head } = change;

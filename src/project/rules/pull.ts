@@ -1,6 +1,7 @@
 import { Refusal } from "../../errors.ts";
 import { code, paragraphs, shorten } from "../../text/markdown.ts";
 import type { ActionOf, Tidings } from "../event.ts";
+import { syncButton } from "../messages/buttons.ts";
 import { newsMessage } from "../messages/pull.ts";
 import type { OutcomeOf } from "../outcome.ts";
 import { quote } from "../quoted.ts";
@@ -12,11 +13,17 @@ import { onReply } from "./replies.ts";
 const KEPT_REMARKS = 100;
 const HANDED_CHARS = 12_000;
 
-export function onPulled(change: Change, { number, url, text }: OutcomeOf<"pulled">): void {
+export function onPushed(change: Change, { text, files, seen, pull }: OutcomeOf<"pushed">): void {
   const { head } = change;
-  if (head.pull?.number !== number) head.pull = { number, url, told: [], remarks: [] };
-  change.say(text);
-  change.offering = head.verdict?.is !== "PASS";
+  if (head.repository) head.repository.seen = seen;
+  if (pull && head.pull?.number !== pull.number) head.pull = { ...pull, told: [], remarks: [] };
+  change.say({ text, files: files.map(({ path, hash }) => ({ name: path, hash })) });
+  change.offering = !pull || head.verdict?.is !== "PASS";
+}
+
+export function onBehind(change: Change, { reason }: OutcomeOf<"behind">): void {
+  change.say({ text: reason, buttons: [syncButton(change.head)] });
+  change.offering = false;
 }
 
 /** The thread hears of it. No model does, until a manager hands it over. */

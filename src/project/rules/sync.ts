@@ -1,20 +1,27 @@
 import { code, count, lines, paragraphs, some } from "../../text/markdown.ts";
+import type { Conflict } from "../../transfer/merge.ts";
 import { asideFor, withAside } from "../aside.ts";
 import type { Head } from "../head.ts";
 import type { Synced } from "../outcome.ts";
+import { quote, takeQuoted } from "../quoted.ts";
 import type { FileRef } from "../schema.ts";
+import { isBaseline } from "../standing.ts";
+import type { Step } from "../step.ts";
 import { fileOf } from "../test-ids.ts";
 import { changedFiles, fingerprint, overlay, pathsOf } from "../tree.ts";
 import { isApproval, trialOf } from "../verdict.ts";
 import type { Change } from "./change.ts";
 import { learnBaseline } from "./testing.ts";
 
+const DELETED = { theirs: "which the others have deleted", ours: "which this project had deleted" };
+
 /** The new tip becomes a version and the baseline. The work on top of it becomes the next version. */
-export function onSynced(change: Change, { upstream, teammates, merged, conflicts }: Synced): void {
+export function onSynced(change: Change, synced: Synced): void {
+  const { upstream, teammates, merged, seen } = synced;
   const { head } = change;
   const { repository } = head;
   if (!repository) return;
-  const [wasApproved, wasTested] = [isApproval(head.verdict?.is), head.evidence !== undefined];
+  const was = { approved: isApproval(head.verdict?.is), tested: head.evidence !== undefined, coded: !isBaseline(head) };
   const excused = upstream ? moveBaseline(change, upstream) : [];
   head.inputs = merged.inputs;
   const hasWork = !upstream || !isSame(upstream.files, merged.files) || !isSame(upstream.tests, merged.tests);
@@ -26,41 +33,69 @@ export function onSynced(change: Change, { upstream, teammates, merged, conflict
       teammates ? "Take in the branch's new commits" : "Move the work onto the new tip",
       merged.files,
     );
-  }
-  if (teammates)
-    Object.assign(repository, { taken: teammates.commit, theirs: overlay(repository.theirs ?? [], teammates.files) });
+  } else if (was.coded && head.phase !== "planning") head.phase = "done";
+
+  repository.seen = seen;
+  if (teammates) repository.theirs = overlay(repository.theirs ?? [], teammates.files);
+  takeQuoted(head, {
+    quoted: teammates?.messages.map((message) =>
+      quote("A teammate's commit, which is part of the work now", message, 600),
+    ),
+  });
   // Going back to the bare tip would undo what teammates did on the branch.
-  repository.floor = repository.taken ? head.version?.number : repository.version;
+  repository.floor = repository.theirs ? head.version?.number : repository.version;
   head.approvedOn &&= repository.floor;
   head.trials = head.trials.filter(({ version }) => version >= (repository.floor ?? 0));
 
-  const locked = new Set(pathsOf(merged.tests));
-  const [ofTests, ofCode] = [
-    conflicts.filter((path) => locked.has(path)),
-    conflicts.filter((path) => !locked.has(path)),
+  const { ofCode, ofTests } = assignConflicts(head, synced);
+  const isCodersTurn = ofCode.length > 0 && head.phase !== "planning";
+  const steps: (Step | false)[] = [
+    ofTests.length > 0 && { kind: "amend", cause: "conflict", about: ofTests.map(describe).join("; ") },
+    isCodersTurn ? { kind: "code", thenReview: was.approved } : was.tested && { kind: "test" },
+    !isCodersTurn && was.approved && hasWork && { kind: "review", ifPassing: true },
   ];
-  if (ofTests.length > 0) change.agenda.push({ kind: "amend", cause: "conflict", about: ofTests.join(", ") });
-  if (ofCode.length > 0) head.unseen.conflicts = ofCode;
-  if (ofCode.length > 0 && head.phase !== "planning") change.agenda.push({ kind: "code", thenReview: wasApproved });
-  else if (wasTested) change.agenda.push({ kind: "test" });
-  if (ofCode.length === 0 && wasApproved && hasWork) change.agenda.push({ kind: "review", ifPassing: true });
-
-  const { name, commit } = repository;
+  change.agenda.unshift(...steps.filter((step) => step !== false));
+  const resolves = (who: string, conflicts: Conflict[]) =>
+    conflicts.length > 0 && `The ${who} resolves the conflicts in ${some(conflicts.map(({ path }) => path))}.`;
   change.say(
     paragraphs(
+      whatCame(head, synced, hasWork),
+      resolves("Coder", ofCode),
+      resolves("Tester", ofTests),
       lines(
-        upstream &&
-          `**Version ${repository.version}** is ${code(name)} at ${code(commit.slice(0, 10))}, ${count(upstream.commits, "commit")} further on.`,
-        hasWork && upstream && `**Version ${head.version?.number}** is this project's work on top of it.`,
-        hasWork && !upstream && `**Version ${head.version?.number}** is the merge.`,
-        teammates &&
-          `It takes in ${count(teammates.commits, "commit")} that ${some(teammates.authors)} pushed to the branch.`,
-        !hasWork && head.plan && "Nothing of this project's differs from it.",
+        ...synced.conflicts.map(
+          ({ path, deletedBy }) =>
+            deletedBy && `One side changed ${code(path)}, ${DELETED[deletedBy]}. It stays unless it is deleted again.`,
+        ),
       ),
-      ofCode.length > 0 && `The Coder resolves the conflicts in ${some(ofCode)}.`,
-      ofTests.length > 0 && `The Tester resolves the conflicts in ${some(ofTests)}.`,
       excused.length > 0 && `Set aside, since they fail on the new tip without this work: ${some(excused)}.`,
     ),
+  );
+}
+
+const describe = ({ path, deletedBy }: Conflict) => (deletedBy ? `${path}, ${DELETED[deletedBy]}` : path);
+
+function assignConflicts(head: Head, { merged, conflicts }: Synced): Record<"ofCode" | "ofTests", Conflict[]> {
+  const locked = new Set(pathsOf(merged.tests));
+  const ofCode = conflicts.filter(({ path }) => !locked.has(path));
+  if (ofCode.length > 0) head.unseen.conflicts = ofCode.map(describe);
+  const conflicted = overlay(merged.files, merged.tests).filter((file) =>
+    conflicts.some(({ path }) => path === file.path),
+  );
+  if (head.repository && conflicted.length > 0) head.repository.conflicted = conflicted;
+  return { ofCode, ofTests: conflicts.filter(({ path }) => locked.has(path)) };
+}
+
+function whatCame({ repository, version, plan }: Head, { upstream, teammates }: Synced, hasWork: boolean): string {
+  const tip = `${code(repository?.name ?? "")} at ${code(upstream?.commit.slice(0, 10) ?? "")}`;
+  return lines(
+    upstream && `**Version ${repository?.version}** is ${tip}, ${count(upstream.commits, "commit")} further on.`,
+    hasWork && `**Version ${version?.number}** is ${upstream ? "this project's work on top of it" : "the merge"}.`,
+    teammates &&
+      (teammates.people.length > 0
+        ? `It takes in ${count(teammates.messages.length, "commit")} that ${some(teammates.people)} pushed to the branch.`
+        : "It leaves out what was taken off the branch."),
+    !hasWork && plan && "Nothing of this project's differs from it.",
   );
 }
 
@@ -75,6 +110,10 @@ function moveBaseline(change: Change, { commit, files, tests, tested }: NonNulla
   const version = change.addVersion("original", `${head.repository?.name} at ${commit.slice(0, 10)}`, files);
   Object.assign(head.repository ?? {}, { commit, version: version.number });
   head.replaced = [];
+  // Each tip is judged afresh, so a test that has been mended there counts again.
+  const wasExcused = new Set(asideFor(head.tests, "upstream"));
+  const stillUnrelated = asideFor(head.tests, "unrelated").filter((id) => !tested?.evidence.passed.includes(id));
+  head.tests = withAside(withAside(head.tests, "upstream", []), "unrelated", stillUnrelated);
   if (!tested) return [];
   const evidence = {
     ...learnBaseline(head, tested.evidence, tested.run),
@@ -85,10 +124,13 @@ function moveBaseline(change: Change, { commit, files, tests, tested }: NonNulla
   head.trials = [trialOf(version, evidence)];
   if (head.tests.found && found)
     head.tests.found.failing = [...new Set([...found.failing, ...head.tests.found.failing])];
-  const known = new Set([...(found?.failed ?? []), ...head.tests.setAside]);
-  const excused = head.plan ? evidence.failed.map(({ id }) => id).filter((id) => !known.has(id)) : [];
-  head.tests = withAside(head.tests, "unrelated", [...asideFor(head.tests, "unrelated"), ...excused]);
-  return excused;
+  const isWanted = (id: string) => found?.failed?.includes(id) && !wasExcused.has(id);
+  head.tests = withAside(
+    head.tests,
+    "upstream",
+    head.plan ? evidence.failed.map(({ id }) => id).filter((id) => !isWanted(id)) : [],
+  );
+  return asideFor(head.tests, "upstream");
 }
 
 /** A teammate may rename or delete tests, which must not read as the Coder's doing. */

@@ -38,7 +38,7 @@ export async function startGitHub(files) {
   const [gitServer, emulator] = await Promise.all([startGitServer({ token: TOKEN }), startEmulator()]);
   const { dir, url } = gitServer.host("acme/shop", files);
   const site = url.replace(/\.git$/, "");
-  const [drafts, logs, merged, checks] = [new Map(), new Map(), new Set(), []];
+  const [drafts, logs, merged, checks] = [new Map(), new Map(), new Map(), []];
   const hub = {
     dir,
     site,
@@ -59,9 +59,13 @@ export async function startGitHub(files) {
   const truthful = (pull) => ({
     ...pull,
     draft: drafts.get(pull.node_id) ?? pull.draft,
-    ...(merged.has(pull.number) && { merged_at: pull.closed_at, merged_by: { login: "rita" } }),
+    ...(merged.has(pull.number) && {
+      merged_at: pull.closed_at,
+      merged_by: { login: "rita" },
+      merge_commit_sha: merged.get(pull.number).commit,
+    }),
     html_url: `${site}/pull/${pull.number}`,
-    head: { ...pull.head, sha: tipOf(pull.head.ref) },
+    head: { ...pull.head, sha: merged.get(pull.number)?.head ?? tipOf(pull.head.ref) },
   });
   const pulls = async () => (await emulated("GET", `${ROOT}/pulls?state=all`)).body.map(truthful);
 
@@ -190,9 +194,11 @@ export async function startGitHub(files) {
       checks.push({ ...example, ...run, output: { title: null, summary: null, text: null } });
       logs.set(String(run.id), log);
     },
-    /** `emulate` has none of the commits, so it only closes it. */
+    /** A squash merge. `emulate` has none of the commits, so it only closes it. */
     async merge(number) {
-      merged.add(number);
+      const { head } = (await pulls()).find((pull) => pull.number === number);
+      git(dir, "merge", "--squash", head.sha);
+      merged.set(number, { head: head.sha, commit: commitFiles(dir, {}) });
       await asRita("PATCH", `/pulls/${number}`, { state: "closed" });
     },
     async close() {
