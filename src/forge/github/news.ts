@@ -50,7 +50,7 @@ export async function newsOf(
   );
   const isTheirs = commit && `${commit.committer.name} <${commit.committer.email}>` !== committer;
   // One who amends a commit of ours is only its committer.
-  const pusher = commit && (committer.includes(commit.author.email) ? commit.committer : commit.author).name;
+  const pusher = commit && (committer.startsWith(`${commit.author.name} <`) ? commit.committer : commit.author).name;
   return [
     ...remarks,
     ...(isTheirs ? [{ key: `push-${sha}`, kind: "push" as const, who: pusher ?? "", text: "" }] : []),
