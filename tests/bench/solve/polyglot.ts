@@ -1,7 +1,8 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { FileTree } from "../../../src/files/file-tree.ts";
 import { isTestFile } from "../../../src/verify/conventions.ts";
-import { type Task, taskText, visibleCount } from "./task.ts";
+import { type Task, type Tasks, taskText, visibleCount } from "./task.ts";
 
 interface Track {
   /** Matches one whole test. Without it, none is shown. */
@@ -12,7 +13,6 @@ interface Track {
   manifests?(read: (path: string) => string): [string, string][];
 }
 
-/** The sandbox has no runner for the benchmark's C++ and Java. */
 const TRACKS: Record<string, Track> = {
   python: { test: /^(?: {4}@.*\n)* {4}def test.*\n(?:(?! {4}(?:def |@)|class |def |if __name__).*\n)*/gm },
   javascript: {
@@ -57,7 +57,7 @@ function taskOf(id: string, dir: string, track: Track, visiblePercent: number): 
     id,
     text: taskText(DOCS.filter(exists).map(read).join("\n"), entry),
     entry,
-    files: new Map([...given, ...(track.manifests?.(read) ?? [])]),
+    files: new FileTree().with([...given, ...(track.manifests?.(read) ?? [])]),
     visibleTests: new Map([...visible, ...helpers]),
     hiddenTests: new Map(tests),
     reference: new Map([
@@ -67,11 +67,26 @@ function taskOf(id: string, dir: string, track: Track, visiblePercent: number): 
   };
 }
 
-/** The exercises in a checkout of Aider-AI/polyglot-benchmark. */
-export function readPolyglot(checkout: string, visiblePercent: number): Task[] {
-  return Object.entries(TRACKS).flatMap(([language, track]) => {
-    const practice = join(checkout, language, "exercises/practice");
-    const names = existsSync(practice) ? readdirSync(practice).sort() : [];
-    return names.map((name) => taskOf(`${language}/${name}`, join(practice, name), track, visiblePercent));
-  });
+const practiceIn = (checkout: string, language: string) => join(checkout, language, "exercises/practice");
+
+/** The folder's exercises in each language. None, unless it is a checkout of the polyglot benchmark. */
+function census(checkout: string): [language: string, names: string[]][] {
+  const languages = readdirSync(checkout).filter((language) => existsSync(practiceIn(checkout, language)));
+  return languages.sort().map((language) => [language, readdirSync(practiceIn(checkout, language)).sort()]);
+}
+
+export const isPolyglot = (folder: string) => census(folder).length > 0;
+
+/** The exercises in a checkout of Aider-AI/polyglot-benchmark, and the languages for which the sandbox has no runner. */
+export function readPolyglot(checkout: string, visiblePercent: number): { tasks: Tasks; leftOut: string[] } {
+  const [tasks, leftOut]: [Tasks, string[]] = [new Map(), []];
+  for (const [language, names] of census(checkout)) {
+    const track = TRACKS[language];
+    if (!track) leftOut.push(`${language} (${names.length})`);
+    for (const name of track ? names : []) {
+      const [id, dir] = [`${language}/${name}`, join(practiceIn(checkout, language), name)];
+      tasks.set(id, () => taskOf(id, dir, track, visiblePercent));
+    }
+  }
+  return { tasks, leftOut };
 }

@@ -4,67 +4,111 @@ import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { estimateTokens } from "../../../src/text/tokens.ts";
+import { createBudget } from "./budget.ts";
 
 export interface Upstream {
   baseUrl: string;
   model: string;
   apiKey?: string;
-  /** Where set, these two replace each arm's own choice. */
-  temperature?: number;
+  /** It replaces each arm's own choice. */
+  temperature: number;
+  /** A cap on every reply. */
   outputTokens?: number;
+  /** The attempt's budget. */
+  tokens?: number;
+  /** Such a model takes no temperature, and its cap under another name. */
+  reasoning?: boolean;
 }
+
+const UNLIMITED = Number.POSITIVE_INFINITY;
+const OUT_OF_TOKENS = { error: { message: "The attempt's tokens are spent.", code: "insufficient_quota" } };
 
 /** Faults of the server or its key, which say nothing about an arm. */
 const isServersFault = (status: number) => [401, 402, 403, 404, 429].includes(status) || status >= 502;
 
-function rewritten(body, { model, temperature, outputTokens }: Upstream) {
+function rewritten({ max_tokens, max_completion_tokens, ...body }, cap: number, upstream: Upstream) {
+  const { model, temperature, reasoning } = upstream;
   return {
     ...body,
     model,
+    temperature: reasoning ? undefined : temperature,
     ...(body.stream && { stream_options: { include_usage: true } }),
-    ...(temperature !== undefined && { temperature }),
-    ...(outputTokens && { max_tokens: outputTokens, max_completion_tokens: undefined }),
+    ...(cap < UNLIMITED && { [reasoning ? "max_completion_tokens" : "max_tokens"]: cap }),
   };
 }
 
-/** What the model wrote, whether the reply was streamed, whole or cut off. */
+/** What the model wrote, its calls of tools too, whether the reply was streamed, whole or cut off. */
 function wordsOf(reply: string): string {
-  const pieces = reply.matchAll(/"(?:content|reasoning\w*)":\s*("(?:[^"\\]|\\.)*")/g);
+  const pieces = reply.matchAll(/"(?:content|reasoning\w*|arguments)":\s*("(?:[^"\\]|\\.)*")/g);
   return [...pieces].map(([, quoted]) => JSON.parse(quoted)).join("");
 }
 
-/** The server's own count. A reply that was cut off has none, so it is estimated. */
-function tokensOf(messages: unknown, reply: string): number {
-  const reported = [...reply.matchAll(/"total_tokens":\s*(\d+)/g)].at(-1);
-  return reported ? Number(reported[1]) : estimateTokens(JSON.stringify(messages) + wordsOf(reply));
+/** The server's own count. A reply that was ended early has none, so it is estimated, at the rate of those that had. */
+function createCounter() {
+  const known = { counted: 0, estimated: 0 };
+  return (prompt: number, reply: string): number => {
+    const estimate = prompt + estimateTokens(wordsOf(reply));
+    const reported = [...reply.matchAll(/"total_tokens":\s*(\d+)/g)].at(-1);
+    if (!reported) return Math.round(estimate * (known.counted / known.estimated || 1));
+    known.counted += Number(reported[1]);
+    known.estimated += estimate;
+    return Number(reported[1]);
+  };
 }
 
-/** Stands between one attempt and the model: it alone knows the key, and it counts every arm's tokens alike. */
+/** Stands between one attempt and the model: it alone knows the key, and it counts and limits every arm's tokens alike. */
 export async function startProxy(upstream: Upstream) {
-  const tally = { calls: 0, tokens: 0, fault: undefined as string | undefined };
+  const tally = { calls: 0, rejected: 0, fault: undefined as string | undefined };
   const url = new URL(`${upstream.baseUrl.replace(/\/$/, "")}/chat/completions`);
-  const transcript: { messages: unknown; reply: string }[] = [];
+  const [budget, tokensOf, spent] = [
+    createBudget(upstream.tokens ?? UNLIMITED),
+    createCounter(),
+    new AbortController(),
+  ];
+  const transcript: { messages: unknown; reply: string; tokens: number }[] = [];
   const underWay: Promise<void>[] = [];
 
-  async function forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const body = rewritten(await json(request), upstream);
+  /** Adds to `heard` as the reply comes, so that a broken one is counted too. */
+  async function relay(body: object, response: ServerResponse, heard: { status?: number; reply: string }) {
     const headers = { "content-type": "application/json", authorization: `Bearer ${upstream.apiKey ?? "none"}` };
     const outgoing = (url.protocol === "https:" ? https : http).request(url, { method: "POST", headers });
     response.once("close", () => outgoing.destroy());
     const [answer] = await once(outgoing.end(JSON.stringify(body)), "response");
+    heard.status = answer.statusCode;
     tally.fault = isServersFault(answer.statusCode) ? `it answered ${answer.statusCode}` : undefined;
     response.writeHead(answer.statusCode, { "content-type": answer.headers["content-type"] ?? "" });
-    let reply = "";
+    for await (const chunk of answer.setEncoding("utf8")) {
+      heard.reply += chunk;
+      response.write(chunk);
+    }
+    response.end();
+  }
+
+  async function forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const body = await json(request);
+    const prompt = estimateTokens(JSON.stringify([body.messages, body.tools]));
+    const wanted = Math.min(
+      body.max_tokens ?? body.max_completion_tokens ?? UNLIMITED,
+      upstream.outputTokens ?? UNLIMITED,
+    );
+    const grant = spent.signal.aborted ? undefined : await budget.reserve(prompt, wanted);
+    if (!grant) {
+      response.writeHead(402, { "content-type": "application/json" }).end(JSON.stringify(OUT_OF_TOKENS));
+      return spent.abort();
+    }
+    if (request.socket.destroyed) return grant.settle(0);
+    const heard = { status: undefined, reply: "" };
     try {
-      for await (const chunk of answer.setEncoding("utf8")) {
-        reply += chunk;
-        response.write(chunk);
-      }
-      response.end();
+      await relay(rewritten(body, grant.output, upstream), response, heard);
     } finally {
-      tally.calls++;
-      transcript.push({ messages: body.messages, reply: wordsOf(reply) });
-      if (answer.statusCode === 200) tally.tokens += tokensOf(body.messages, reply);
+      const isAnswered = heard.status === 200;
+      const tokens = isAnswered ? tokensOf(prompt, heard.reply) : 0;
+      grant.settle(tokens);
+      if (heard.status) {
+        tally.calls++;
+        if (!isAnswered) tally.rejected++;
+        transcript.push({ messages: body.messages, reply: isAnswered ? wordsOf(heard.reply) : heard.reply, tokens });
+      }
     }
   }
 
@@ -80,11 +124,13 @@ export async function startProxy(upstream: Upstream) {
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    /** Aborts when a call is first refused for want of tokens. */
+    spent: spent.signal,
     /** `fault` is set if the last call failed through the server's fault. */
     async close() {
       server.close().closeAllConnections();
       await Promise.all(underWay);
-      return { ...tally, transcript };
+      return { ...tally, tokens: budget.spent(), outOfTokens: spent.signal.aborted, transcript };
     },
   };
 }

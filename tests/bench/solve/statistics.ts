@@ -1,5 +1,5 @@
 /** The normal quantile for 95%. */
-const Z = 1.959964;
+export const Z = 1.959964;
 
 export interface Estimate {
   value: number;

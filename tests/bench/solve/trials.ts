@@ -1,0 +1,85 @@
+import { reportFact } from "../support/figures.ts";
+import type { Delivery } from "./arms/arm.ts";
+import { ARMS, type ArmName, buildOf } from "./arms.ts";
+import { createJudge } from "./judge.ts";
+import type { Options } from "./options.ts";
+import { startProxy } from "./proxy.ts";
+import { startReplay } from "./replay.ts";
+import { type Key, openLines, openResults, type Result } from "./results.ts";
+import { digestOf, startOf, type Task } from "./task.ts";
+
+const GO_ON = "The same command goes on from here.";
+
+/** What shapes an attempt. Attempts side by side slow each other, which matters only under a limit on time. */
+export function setupOf(options: Options): string {
+  const { model, visible, tokens, seconds, contextTokens, outputTokens, temperature, reasoning, editFormat } = options;
+  const limits = { tokens, seconds, jobs: seconds && options.jobs, contextTokens, outputTokens };
+  return JSON.stringify({ model, visible, ...limits, temperature, reasoning, editFormat });
+}
+
+function changesIn(task: Task, { files }: Delivery) {
+  return Object.fromEntries(files.changedSince(startOf(task)).map((path) => [path, files.text(path) ?? null]));
+}
+
+/** The pieces of a run. Each is written down when it is done, and is then never done again. */
+export function openTrials(options: Options) {
+  const [judge, results] = [createJudge(), openResults(options.results)];
+  const transcribe = options.transcripts && openLines(options.transcripts);
+  const builds = new Map(options.arms.map((arm) => [arm, buildOf(arm)]));
+
+  async function play(task: Task, arm: ArmName, given: Options) {
+    const replay = given.replay && (await startReplay(task, arm, given.replay, given.editFormat));
+    const proxy = await startProxy({
+      ...given,
+      ...(replay ? { baseUrl: replay.url } : { apiKey: process.env.OPENAI_API_KEY }),
+    });
+    const timeUp = given.seconds ? AbortSignal.timeout(given.seconds * 1_000) : new AbortController().signal;
+    const started = performance.now();
+    const attempt = { ...given, task, judge, url: proxy.url, spent: proxy.spent, timeUp };
+    const [outcome] = await Promise.allSettled([ARMS[arm](attempt)]);
+    const time = { timedOut: timeUp.aborted, seconds: Math.round(performance.now() - started) / 1_000 };
+    const { fault, transcript, ...spent } = await proxy.close();
+    await replay?.close();
+    if (fault) throw new Error(`The server at ${given.baseUrl} failed: ${fault}. ${GO_ON}`);
+    if (outcome.status === "rejected") throw outcome.reason;
+    return { delivery: outcome.value, transcript, figures: { ...time, ...spent } };
+  }
+
+  async function attempt(stage: Key["stage"], task: Task, arm: ArmName, given: Options): Promise<Result> {
+    const key = { stage, task: task.id, digest: digestOf(task), arm, setup: setupOf(given), build: builds.get(arm) };
+    const earlier = results.find<Result>(key);
+    if (earlier) return earlier;
+
+    const { delivery, transcript, figures } = await play(task, arm, given);
+    if (buildOf(arm) !== key.build)
+      throw new Error("Threadsmith was changed during the run. Measure a checkout that nobody edits.");
+    const { passed: solved, log } = await judge.score(task, delivery.files);
+    const result = { ...key, solved, claimsPass: delivery.claimsPass, ...figures };
+    transcribe?.({ ...result, transcript, output: delivery.output, changes: changesIn(task, delivery), log });
+    results.add(result);
+    const remarks = [
+      solved ? "solved" : "unsolved",
+      result.claimsPass && (solved ? "PASS" : "false PASS"),
+      `${result.tokens} tokens${result.outOfTokens ? " (its limit)" : ""}`,
+      `${result.seconds} s${result.timedOut ? " (its limit)" : ""}`,
+      result.rejected > 0 && `${result.rejected} of ${result.calls} calls rejected`,
+    ];
+    reportFact(`${task.id}, ${stage === "screen" ? "screening" : arm}: ${remarks.filter(Boolean).join(", ")}`);
+    return result;
+  }
+
+  return {
+    /** A flaw is not written down, since it may be the machine's, and be mended. */
+    async canScore(task: Task): Promise<boolean> {
+      const key: Key = { stage: "check", task: task.id, digest: digestOf(task) };
+      if (results.find(key)) return true;
+      const flaw = await judge.flaw(task);
+      if (flaw) reportFact(`${task.id} is left out: ${flaw}`);
+      else results.add(key);
+      return !flaw;
+    },
+    /** It is one call, so it needs no budget, and still holds when the budget is changed. */
+    screen: (task: Task) => attempt("screen", task, "bare", { ...options, tokens: undefined, editFormat: undefined }),
+    measure: (task: Task, arm: ArmName) => attempt("measure", task, arm, options),
+  };
+}
