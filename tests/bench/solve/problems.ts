@@ -47,6 +47,7 @@ function taskOf(problem: z.infer<typeof Problem>, line: string, percent: number)
     id,
     text: taskText(request, ENTRY),
     entry: ENTRY,
+    telltale: `def ${name}`,
     files: new FileTree().with([[ENTRY, prompt]]),
     visibleTests: new Map(shown ? [[TESTS, (isMbpp ? assertionsFile : checkFile)(shown, name)]] : []),
     hiddenTests:

@@ -1,12 +1,10 @@
-import { execFile } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { promisify } from "node:util";
 import { expect, onTestFinished, test } from "vitest";
-import { assetPath } from "../../../src/assets.ts";
 import { startModelServer } from "../../support/model-server.ts";
 import { jsonLines, scratch } from "../../support/process.ts";
 import { APPROVAL, file, gate, PLAN } from "../../support/team.ts";
+import { harness } from "./harness.ts";
 import { readPolyglot } from "./polyglot.ts";
 
 const SECRET = "-4217";
@@ -27,20 +25,12 @@ function play({ system, user }) {
   return { text: text ?? file("solution.py", code), usage: { prompt: 90, completion: 10 } };
 }
 
-async function startHarness(respond) {
+async function startHarness(respond, problems = PROBLEMS) {
   const server = await startModelServer(respond);
   onTestFinished(server.close);
-  const [tasks, results] = ["tasks.jsonl", "results.jsonl"].map((name) => join(scratch(), name));
-  writeFileSync(tasks, PROBLEMS.map((line) => JSON.stringify(line)).join("\n"));
-  writeFileSync(results, "");
-  const fixed = ["--tasks", tasks, "--results", results, "--base-url", server.url, "--model", "scripted"];
-  const command = ["--import", "tsx", assetPath("tests/bench/solve.ts"), ...fixed];
-  const env = { ...process.env, OPENAI_API_KEY: "" };
-  return {
-    server,
-    solve: (...args) => promisify(execFile)(process.execPath, [...command, ...args], { env }),
-    results: () => jsonLines(readFileSync(results, "utf8")),
-  };
+  const tasks = join(scratch(), "tasks.jsonl");
+  writeFileSync(tasks, problems.map((line) => JSON.stringify(line)).join("\n"));
+  return { server, ...harness("--tasks", tasks, "--split", "all", "--base-url", server.url, "--model", "scripted") };
 }
 
 test("scores by hidden tests, counts tokens and false PASSes, and resumes", async () => {
@@ -91,6 +81,45 @@ test("ends an attempt at the time limit, and still counts what it spent", async 
   expect(results()[0].tokens).toBeGreaterThan(0);
 });
 
+test("stops Threadsmith at its tokens, with no limit on time, and scores what it has by then", async () => {
+  const usage = (asked) => ({ prompt: asked.system.includes("You are the Coder") ? 19_800 : 90, completion: 10 });
+  const { server, solve, results } = await startHarness((asked) => ({ ...play(asked), usage: usage(asked) }));
+  await solve("--arms", "threadsmith", "--only", "double", "--tokens", "20000");
+  expect(results()).toMatchObject([{ solved: true, claimsPass: false, outOfTokens: true, tokens: 19_910 }]);
+  expect(JSON.parse(results()[0].setup)).not.toHaveProperty("seconds");
+  expect(server.requests).toHaveLength(2);
+});
+
+test("screens, measures afresh and weights, and goes on from a break at any stage", async () => {
+  const problems = ["double", "double_b", "double_c", "magnitude"].map((name) => ({
+    ...PROBLEMS[Number(name === "magnitude")],
+    task_id: name,
+  }));
+  const unsound = { ...PROBLEMS[0], task_id: "unsound", canonical_solution: "    return 6\n" };
+  let calls = 0;
+  const respond = (asked) => ([3, 7].includes(++calls) ? { status: 401, error: "Wrong key" } : play(asked));
+  const { solve, results, file: written } = await startHarness(respond, [...problems, unsound]);
+  const options = ["--arms", "bare", "--screen", "5", "--each", "1", "--tokens"];
+  await expect(solve(...options, "5000")).rejects.toThrow("it answered 401");
+  appendFileSync(written, '{"stage":"scr');
+  // Another budget leaves the screening standing.
+  await expect(solve(...options, "6000")).rejects.toThrow("it answered 401");
+  const { stdout } = await solve(...options, "6000");
+
+  expect(calls).toBe(4 + 2 + 2);
+  expect(results().map(({ stage }) => stage)).toEqual([...Array(4).fill("screen"), "measure", "measure"]);
+  expect(stdout).toContain("unsound is left out: its own solution fails here");
+  expect(stdout).toContain("The bare model failed 1 of 4. Measuring 1: magnitude");
+  expect(stdout).toMatch(/bare.*'0 of 1'.*'1 of 1'.*'75\.0 /);
+});
+
+test("takes the bare model's solution, and not its longer examples", async () => {
+  const examples = file("examples.py", "print(double(1))\n".repeat(9));
+  const { solve, results } = await startHarness((asked) => play(asked).text + examples);
+  await solve("--arms", "bare", "--only", "double");
+  expect(results()).toMatchObject([{ solved: true }]);
+});
+
 test("does not hold a server's fault against an arm", async () => {
   const { solve, results } = await startHarness(() => ({ status: 401, error: "Wrong key" }));
   await expect(solve("--arms", "bare")).rejects.toThrow("it answered 401");
@@ -115,9 +144,12 @@ test.each([
     mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, text);
   }
-  const [task] = readPolyglot(checkout, 33);
+  mkdirSync(join(checkout, "java/exercises/practice/b"), { recursive: true });
+  const { tasks, leftOut } = readPolyglot(checkout, 33);
+  expect([[...tasks.keys()], leftOut]).toEqual([[`${language}/a`], ["java (1)"]]);
+  const task = tasks.get(`${language}/a`)();
   expect(task.visibleTests.get(tests).match(/f\(\d\)/g)).toEqual(["f(0)", "f(3)"]);
   expect(task.hiddenTests.get(tests).match(/f\(\d\)/g)).toHaveLength(6);
   expect(task.hiddenTests.get(tests)).not.toMatch(/xtest|ignore/);
-  expect([task.text, ...task.files.values()].join()).not.toContain("the answer");
+  expect([task.text, ...task.files.paths.map((path) => task.files.text(path))].join()).not.toContain("the answer");
 });

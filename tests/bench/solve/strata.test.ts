@@ -13,7 +13,7 @@ function seeded(seed) {
   };
 }
 
-/** Kinds of task, each as its share and the chances that the bare model and the team solve it. */
+/** Easy, middling and hard tasks, each as its share and the chances that the bare model and the team solve it. */
 const WORLDS = {
   "a team that rescues hard tasks": [
     [0.5, 0.95, 0.95],
@@ -45,8 +45,8 @@ const WORLDS = {
 const BOASTS = 0.3;
 
 function drawTask(world, random) {
-  let left = random();
-  const [, byBare, byTeam] = world.find(([part]) => (left -= part) < 0) ?? world[0];
+  const [drawn, [easy, middling, hard]] = [random(), world];
+  const [, byBare, byTeam] = drawn < easy[0] ? easy : drawn < easy[0] + middling[0] ? middling : hard;
   const [screen, bare, team] = [byBare, byBare, byTeam].map((chance) => random() < chance);
   const [bareTokens, teamTokens] = [0.5 + random(), (team ? 4 : 12) * (0.5 + random())];
   return { screen, bare, team, claims: team || random() < BOASTS, bareTokens, teamTokens };
@@ -93,14 +93,13 @@ test.each(DESIGNS)("with %s, %d screened and up to %d of each, about 95% hold th
     const tasks = Array.from({ length: screened }, () => drawTask(world, random));
     return estimatesOf(stratify(tasks, (task) => task.screen, each));
   });
-  const out = [];
   for (const [figure, value] of Object.entries(truth)) {
     const given = runs.flatMap((run) => run[figure] ?? []);
     const covered = given.filter(({ low, high }) => low <= value && value <= high).length / given.length;
-    out.push(`${figure} ${covered.toFixed(3)}`);
-    //COVER
+    expect(covered, figure).toBeGreaterThan(0.935);
+    // A strong model leaves so few tasks to differ on that the made-up ones widen the interval.
+    if (name !== "a strong model") expect(covered, figure).toBeLessThan(0.985);
   }
-  process.stderr.write(`${name} ${screened} ${each} ${out}\n`);
   const mean = runs.reduce((all, run) => all + run.difference.value, 0) / RUNS;
   expect(Math.abs(mean - truth.difference)).toBeLessThan(0.01);
 });
@@ -119,6 +118,6 @@ test("no task is both tuned on and reported, whatever else is in the set", () =>
   const ids = Array.from({ length: 164 }, (_, n) => `HumanEval/${n}`);
   const [tuning, report] = [shuffled(ids, "tuning"), shuffled(ids, "report")];
   expect([...tuning, ...report]).toEqual(shuffled(ids, "all"));
-  expect([tuning.length, report.length]).toEqual([41, 123]);
+  expect([tuning.length, report.length]).toEqual([42, 122]);
   expect(shuffled(ids.slice(100), "tuning")).toEqual(tuning.filter((id) => ids.indexOf(id) >= 100));
 });

@@ -89,13 +89,12 @@ export interface Rate<Row> {
   per: Measure<Row>;
 }
 
-/** One rate over another on the same tasks, by the delta method on its logarithm. Undefined if a mean is 0. */
+/** One rate over another on the same tasks, by the delta method on its logarithm. Undefined for too little data. */
 export function weightedRatio<Row>(strata: Stratum<Row>[], first: Rate<Row>, second: Rate<Row>): Estimate | undefined {
   const measures = [first.amount, first.per, second.amount, second.per];
   const [means, powers] = [measures.map((measure) => weightedMean(strata, measure)), [1, -1, -1, 1]];
-  if (means.includes(0)) return undefined;
+  if (means.includes(0) || strata.some(({ rows }) => rows.length < 2)) return undefined;
   const value = (means[0] * means[3]) / (means[1] * means[2]);
-  if (strata.some(({ rows }) => rows.length < 2)) return { value, low: 0, high: Number.POSITIVE_INFINITY };
 
   const influence = (row: Row) => sum(measures.map((measure, at) => (powers[at] * Number(measure(row))) / means[at]));
   const moments = strata.map(({ rows }) => {

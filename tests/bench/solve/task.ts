@@ -11,6 +11,8 @@ export interface Task {
   text: string;
   /** The file that is to hold an exercise's solution. */
   entry?: string;
+  /** Text that any solution holds. It tells the bare model's solution from its examples. */
+  telltale?: string;
   /** Set for a bug fix, whose files are a whole repository with tests of its own. */
   repository?: { test?: string; setup?: string };
   /** What every arm starts from, and may change. */

@@ -2,7 +2,7 @@ import OpenAI from "openai";
 import { startOf } from "../task.ts";
 import { type Arm, PATIENCE_SECONDS } from "./arm.ts";
 
-/** One prompt, and its longest fenced block. */
+/** One prompt, and the longest fenced block that can be a solution. */
 export const bare: Arm = async ({ task, url, timeUp: signal }) => {
   const start = startOf(task);
   const shown = start.paths.map((path) => `${path}\n\`\`\`\n${start.text(path)}\n\`\`\``);
@@ -19,6 +19,6 @@ export const bare: Arm = async ({ task, url, timeUp: signal }) => {
   }
   const answer = reply.replace(/^[\s\S]*<\/think>/, "");
   const blocks = [...answer.matchAll(/^```.*\n([\s\S]*?)^```\s*$/gm)].map(([, code]) => code);
-  const [longest = answer] = blocks.sort((a, b) => b.length - a.length);
-  return { files: start.with([[task.entry, longest]]), claimsPass: false };
+  const longest = blocks.sort((a, b) => b.length - a.length).find((code) => code.includes(task.telltale ?? ""));
+  return { files: start.with([[task.entry, longest ?? blocks[0] ?? answer]]), claimsPass: false };
 };
