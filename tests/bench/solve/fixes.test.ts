@@ -42,7 +42,7 @@ test("a fix is solved by its replayed commit, and a commit that fixes nothing is
   const { solve, results } = harness("--tasks", folderOfFixes().folder, "--arms", "threadsmith");
   const { stdout } = await solve("--replay", "right");
   expect(results()).toMatchObject([{ task: "rounding", solved: true }]);
-  expect(stdout).toContain("tidying is left out: no test fails before its commit and passes after it.");
+  expect(stdout).toContain("tidying is left out: its tests pass with nothing changed.");
 });
 
 test("a fix must pass the new test and the old, whatever it makes of the test files", async () => {

@@ -1,4 +1,4 @@
-import { FileTree } from "../../../src/files/file-tree.ts";
+import type { FileTree } from "../../../src/files/file-tree.ts";
 import { Locks } from "../../../src/project/locks/locks.ts";
 import { openSandbox } from "../../../src/sandbox/open.ts";
 import { readSettings } from "../../../src/settings.ts";
@@ -29,7 +29,7 @@ const passedIn = ({ cases }: Run) => cases.filter(({ status }) => status === "pa
 /** The tests are laid over whatever the solution made of them. */
 function jobOf(task: Task, files: FileTree, tests: Changes): TestJob {
   const { entry, repository } = task;
-  const baseline = (repository ? task.files : new FileTree()).with(tests);
+  const baseline = task.files.with(tests);
   const locks = new Locks({ baseline, commands: [repository?.test, repository?.setup] });
   return {
     files: locks.enforce(files.with(tests), entry ?? "").files,
@@ -80,6 +80,21 @@ export function createJudge() {
   const passedByFix = async (task: Task) => passedIn(await fixed(task)).filter(({ file }) => !task.reference.has(file));
   const score = (task: Task, files: FileTree): Promise<Ruling> => rule(task, files, task.hiddenTests, passedByFix);
 
+  async function flawOfExercise(task: Task): Promise<string | undefined> {
+    for (const tests of [task.hiddenTests, task.visibleTests].filter(({ size }) => size > 0)) {
+      const { passed, log } = await rule(task, task.files.with(task.reference), tests, passedByFix);
+      if (!passed) return `its own solution fails here.\n${log.split("\n").slice(-4).join("\n")}`;
+    }
+    return undefined;
+  }
+
+  async function flawOfFix(task: Task): Promise<string | undefined> {
+    if (task.hiddenTests.size === 0) return "its commit changes no test file. Name them under `tests`.";
+    const { problem } = await fixed(task);
+    if (problem) return `its tests do not run here.\n${problem}`;
+    return (await passedByFix(task)).length > 0 ? undefined : "no test passes here, even with its commit.";
+  }
+
   return {
     /** By the hidden tests. */
     score,
@@ -89,15 +104,9 @@ export function createJudge() {
 
     /** Why the task cannot be scored on this machine, if it cannot. */
     async flaw(task: Task): Promise<string | undefined> {
-      if (!task.repository) {
-        const { passed, log } = await score(task, task.files.with(task.reference));
-        return passed ? undefined : `its own solution fails here.\n${log.slice(-600)}`;
-      }
-      if (task.hiddenTests.size === 0) return "its commit changes no test file. Name them under `tests`.";
-      const { problem } = await fixed(task);
-      if (problem) return `its tests do not run here.\n${problem}`;
-      const isTelling = (await passedByFix(task)).length > 0 && !(await score(task, task.files)).passed;
-      return isTelling ? undefined : "no test fails before its commit and passes after it.";
+      const flaw = await (task.repository ? flawOfFix(task) : flawOfExercise(task));
+      if (flaw) return flaw;
+      return (await score(task, task.files)).passed ? "its tests pass with nothing changed." : undefined;
     },
 
     /** A working folder that holds only what an arm starts from. */

@@ -13,12 +13,19 @@ interface Track {
   manifests?(read: (path: string) => string): [string, string][];
 }
 
+/** As much of Exercism's manifest as `npm test` needs, so that an arm with a shell can run the tests. */
+const JEST = {
+  scripts: { test: "jest" },
+  babel: { plugins: ["@babel/plugin-transform-modules-commonjs"] },
+  devDependencies: { "@babel/plugin-transform-modules-commonjs": "^7.25.0", jest: "^29.7.0" },
+};
+
 const TRACKS: Record<string, Track> = {
   python: { test: /^(?: {4}@.*\n)* {4}def test.*\n(?:(?! {4}(?:def |@)|class |def |if __name__).*\n)*/gm },
   javascript: {
     test: /^( *)(?:test|it)\(.*[{(]\n(?:(?!\1\}?\);\n).*\n)*\1\}?\);\n/gm,
     enable: (source) => source.replace(/\bx(test|it|describe)\(/g, "$1("),
-    manifests: () => [["package.json", '{ "devDependencies": { "jest": "^29.7.0" } }\n']],
+    manifests: () => [["package.json", `${JSON.stringify(JEST, null, 2)}\n`]],
   },
   rust: {
     test: /^( *)#\[test\]\n(?:(?!\1\}\n).*\n)*\1\}\n/gm,

@@ -21,27 +21,30 @@ const Problem = z.union([
 /** An assertion about the solution directly in `check`, with the lines that continue it. */
 const ASSERTION = /^ {4}assert .*candidate.*\n(?:(?: {5,}| {4}[\])}]).*\n)*/gm;
 
-/** The tests up to the end of their first few assertions, since later ones may lean on what stands before them. */
-function visiblePart(tests: string, assertion: RegExp, percent: number): string | undefined {
-  const assertions = [...tests.matchAll(assertion)];
-  const last = assertions[visibleCount(assertions.length, percent) - 1];
-  return last && tests.slice(0, last.index + last[0].length);
-}
-
 /** Some checks call the prompt's helper functions. */
 const checkFile = (check: string, name: string) =>
   `from solution import *\n\n\n${check.trim()}\n\n\ndef test_solution():\n    check(${name})\n`;
 
-/** The function may be missing at first, or have a name that pytest would take for a test's. */
-const assertionsFile = (assertions: string, name: string) =>
-  `import solution\n\n\ndef test_solution():\n    ${name} = solution.${name}\n${assertions.trim().replace(/^(?=.)/gm, "    ")}\n`;
+/** `check` up to the end of its first few assertions, since later ones may lean on what stands before them. */
+function firstAssertions(check: string, name: string, percent: number): string | undefined {
+  const assertions = [...`${check}\n`.matchAll(ASSERTION)];
+  const last = assertions[visibleCount(assertions.length, percent) - 1];
+  return last && checkFile(check.slice(0, last.index + last[0].length), name);
+}
+
+/** MBPP's other assertions can be stricter than EvalPlus, as about the order of a set, and would fail right code. */
+function promptsExample(prompt: string, name: string, percent: number): string | undefined {
+  const example = /^assert .*/m.exec(prompt)?.[0];
+  if (!example || percent === 0) return undefined;
+  // The function is missing at first, and may have a name that pytest would take for a test's.
+  const imports = [...["math", "sys"].filter((module) => example.includes(`${module}.`)), "solution"];
+  return `import ${imports.join(", ")}\n\n\ndef test_solution():\n    ${name} = solution.${name}\n    ${example}\n`;
+}
 
 function taskOf(problem: z.infer<typeof Problem>, line: string, percent: number): Task {
   const { task_id: id, prompt, entry_point: name } = problem;
   const isMbpp = "assertion" in problem;
-  const shown = isMbpp
-    ? visiblePart(`${problem.assertion}\n`, /^assert .*\n/gm, percent)
-    : visiblePart(`${problem.test}\n`, ASSERTION, percent);
+  const shown = isMbpp ? promptsExample(prompt, name, percent) : firstAssertions(problem.test, name, percent);
   const request = isMbpp ? prompt.replaceAll('"""', "") : `Complete the function ${name} as its docstring describes.`;
   return {
     id,
@@ -49,7 +52,7 @@ function taskOf(problem: z.infer<typeof Problem>, line: string, percent: number)
     entry: ENTRY,
     telltale: `def ${name}`,
     files: new FileTree().with([[ENTRY, prompt]]),
-    visibleTests: new Map(shown ? [[TESTS, (isMbpp ? assertionsFile : checkFile)(shown, name)]] : []),
+    visibleTests: new Map(shown ? [[TESTS, shown]] : []),
     hiddenTests:
       isMbpp || problem.plus_input ? plusTests(TESTS, line) : new Map([[TESTS, checkFile(problem.test, name)]]),
     reference: new Map([[ENTRY, prompt + problem.canonical_solution]]),
