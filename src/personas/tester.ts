@@ -56,6 +56,7 @@ function taskOf(step: StepOf<"amend"> | undefined, { toChange, isFirst }: Tester
   }
   switch (step?.cause) {
     case undefined:
+    case "owed":
       return "Now write the tests for this plan. Give the two test files alone, and not the program.";
     case "plan":
       return "The plan has changed. Bring your tests in line with it.";

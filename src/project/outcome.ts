@@ -13,6 +13,8 @@ export interface WrittenTests {
   /** The manager's tests that it deleted, and the diff of those that it edited or deleted just now. */
   deleted?: string[];
   diff?: string;
+  /** Its turn failed, and there are none. */
+  isOwed?: boolean;
   /** For feedback: the tests, or whole files, that have come to fail on the version that it was about. */
   failingBefore?: string[];
 }

@@ -103,6 +103,8 @@ export const Tests = z.object({
   failingBefore: z.array(z.string()).optional(),
   /** Whether the Tester is still to write its first tests. */
   wanted: z.boolean(),
+  /** Whether it has tried and failed to, as at a cap on tokens. It is asked again before any review. */
+  owed: z.boolean().optional(),
   /** What the baseline's own run showed. */
   found: z
     .object({

@@ -27,7 +27,7 @@ export const Step = z.discriminatedUnion("kind", [
   }),
   z.object({
     kind: z.literal("amend"),
-    cause: z.enum(["feedback", "plan", "ruling", "asked", "weak", "dropped", "conflict"]),
+    cause: z.enum(["owed", "feedback", "plan", "ruling", "asked", "weak", "dropped", "conflict"]),
     /** The feedback, the rulings, the requirements whose tests are weak, the notes that were dropped, or the files in conflict. */
     about: z.string().optional(),
     /** The numbers of the notes that the feedback became. */

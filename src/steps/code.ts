@@ -65,7 +65,8 @@ async function testsBeside(context: StepContext): Promise<Tests> {
     return { ...withAside(head.tests, "vacuous", written.vacuous), files: overlay(head.tests.files, written.files) };
   } catch (error) {
     const cause = error instanceof Refusal ? error.message : "The sandbox failed.";
-    context.notice(`The Tester could not write its tests, and tries again with the next version. ${cause}`);
+    context.keepTests({ prose: "", files: [], vacuous: [], isOwed: true });
+    context.notice(`The Tester could not write its tests, and tries again before the review. ${cause}`);
     return head.tests;
   }
 }

@@ -13,7 +13,7 @@ interface Job {
 /** A job whose worker is silent for this long is handed out again. */
 const LEASE = "interval '10 seconds'";
 const TICK_MS = 1_000;
-/** After an outage every lease has run out. Living workers get this long to renew theirs. */
+/** After an outage or a stall every lease has run out. Living workers get this long to renew theirs. */
 const AMNESTY_MS = 4_000;
 /** Small, so that a burst is spread over the workers. */
 const BATCH = 4;
@@ -29,12 +29,12 @@ const CREATE_TABLE = `
     leased_until TIMESTAMPTZ)`;
 const PUSH = "INSERT INTO public.threadsmith_jobs VALUES ($1) ON CONFLICT (project) DO UPDATE SET again = true";
 const TAKE = `
-  UPDATE public.threadsmith_jobs SET again = false, lease = gen_random_uuid(), leased_until = now() + ${LEASE}
+  UPDATE public.threadsmith_jobs SET again = false, lease = gen_random_uuid(), leased_until = clock_timestamp() + ${LEASE}
   WHERE project = ANY(ARRAY(
-    SELECT project FROM public.threadsmith_jobs WHERE leased_until IS NULL OR ($2 AND leased_until < now())
+    SELECT project FROM public.threadsmith_jobs WHERE leased_until IS NULL OR ($2 AND leased_until < statement_timestamp())
     ORDER BY queued_at LIMIT $1 FOR UPDATE SKIP LOCKED))
   RETURNING project, lease`;
-const RENEW = `UPDATE public.threadsmith_jobs SET leased_until = now() + ${LEASE} WHERE lease = ANY($1)`;
+const RENEW = `UPDATE public.threadsmith_jobs SET leased_until = clock_timestamp() + ${LEASE} WHERE lease = ANY($1)`;
 const FINISH = "DELETE FROM public.threadsmith_jobs WHERE project = $1 AND lease = $2 AND NOT again";
 const REQUEUE = `
   UPDATE public.threadsmith_jobs SET queued_at = now(), lease = NULL, leased_until = NULL
@@ -55,7 +55,7 @@ export class PostgresQueue implements Queue {
   private readonly projects = new Mutex();
   private readonly fetching = new Reruns(() => this.fill().catch((error) => this.note(error)));
   private run?: (project: string) => Promise<void>;
-  private failedAt = 0;
+  private doubtedAt = 0;
 
   constructor(link: Link, bus: PostgresBus, capacity: number) {
     this.link = link;
@@ -84,6 +84,7 @@ export class PostgresQueue implements Queue {
 
   async work(run: (project: string) => Promise<void>): Promise<void> {
     this.run = run;
+    this.doubtedAt = Date.now();
     this.bus.onRing(() => this.look());
     void repeat(this.link, TICK_MS, async () => this.look());
     void repeat(this.link, TICK_MS, () => this.renewLeases());
@@ -107,8 +108,9 @@ export class PostgresQueue implements Queue {
   private async fill(): Promise<void> {
     for (let { run } = this; run && this.held.size < this.capacity; { run } = this) {
       const wanted = Math.min(BATCH, this.capacity - this.held.size);
-      const mayTakeOver = Date.now() - this.failedAt > AMNESTY_MS;
-      const { rows } = await this.pool.query<Job>(TAKE, [wanted, mayTakeOver]);
+      const asked = Date.now();
+      const { rows } = await this.pool.query<Job>(TAKE, [wanted, asked - this.doubtedAt > AMNESTY_MS]);
+      if (Date.now() - asked > AMNESTY_MS) this.doubtedAt = Date.now();
       for (const job of rows) this.held.set(job.lease, this.perform(job, run));
       if (rows.length < wanted) return;
     }
@@ -136,7 +138,7 @@ export class PostgresQueue implements Queue {
 
   /** An outage is the store's to report. */
   private note(error: unknown): void {
-    this.failedAt = Date.now();
+    this.doubtedAt = Date.now();
     this.link.log[isPassing(error) ? "debug" : "error"]({ error: reasonOf(error) }, "The queue failed");
   }
 }

@@ -158,3 +158,20 @@ test("a worker whose job was taken over does not end its successor's", async () 
   gates[1].open();
   await expect.poll(() => sql(url, "SELECT 1 FROM threadsmith_jobs")).toEqual([]);
 });
+
+test("a database that stalls for longer than a lease takes no job from a living worker", async () => {
+  const url = await postgres.createDatabase();
+  const [first, second] = [await open(url, "worker"), await open(url, "worker")];
+  const { hold, open: finish } = gate();
+  const runs: string[] = [];
+  await first.queue.work((project) => runs.push(`first ${project}`) && hold);
+  await first.queue.push("long");
+  await expect.poll(() => runs).toEqual(["first long"]);
+  await second.queue.work(async (project) => void runs.push(`second ${project}`));
+  await sql(url, "BEGIN; LOCK TABLE threadsmith_jobs; SELECT pg_sleep(11); COMMIT");
+  // Whoever takes this has also passed over the first job.
+  await second.queue.push("short");
+  await expect.poll(() => runs.length).toBeGreaterThan(1);
+  expect(runs.filter((run) => run.endsWith("long"))).toEqual(["first long"]);
+  finish();
+});

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { openSession, startSession } from "../support/session.ts";
-import { APPROVAL, gate, objection, PLAN, script } from "../support/team.ts";
+import { openSession, SANDBOXED, startSession } from "../support/session.ts";
+import { APPROVAL, file, gate, objection, PLAN, script, TESTS } from "../support/team.ts";
 
 const START = "/newproject name:adder Add two numbers";
 const costly = (text, cached = 0) => ({ text, usage: { prompt: 900, completion: 1_600, cached } });
@@ -130,4 +130,22 @@ test("cached tokens are settled at a tenth", async () => {
   });
   await say("/newproject name:adder Add two numbers");
   expect(await say("/budget")).toMatch(/^240 of/);
+});
+
+test("a Tester that could not write its tests is asked again before the review", async () => {
+  const tester = [{ status: 400, error: "Not now" }, file("test_script.py", TESTS)];
+  const { say } = await startSession({ tester }, SANDBOXED);
+  await say("/newproject Add two numbers");
+  expect(await say("/next")).toContain("The Tester could not write its tests");
+  expect(await say("/auto")).toContain("all 2 tests pass, verdict PASS");
+});
+
+test("a slip in a command that has an argument reaches no model, and a path or an exclamation does", async () => {
+  const { say, team } = await startSession();
+  await say("/newproject Add two numbers");
+  for (const line of ["!budgte 2m", "!budgett 2m", "!budet 2m"])
+    expect(await say(line)).toContain("Did you mean `!budget`?");
+  expect(team.requests).toHaveLength(1);
+  await say("!important keep it short");
+  expect(team.requests).toHaveLength(2);
 });

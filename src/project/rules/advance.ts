@@ -52,7 +52,9 @@ export function approvePlan(change: Change): void {
 }
 
 export function startReview(change: Change): void {
-  if (!currentEvidence(change.head)) change.agenda.push({ kind: "test" });
+  const { owed } = change.head.tests;
+  if (owed) change.agenda.push({ kind: "amend", cause: "owed" });
+  if (owed || !currentEvidence(change.head)) change.agenda.push({ kind: "test" });
   change.agenda.push({ kind: "review" });
 }
 

@@ -1,4 +1,5 @@
-import { isCommandName } from "../../chat/commands.ts";
+import { diffChars } from "diff";
+import { COMMAND_NAMES, isCommandName } from "../../chat/commands.ts";
 import { Refusal } from "../../errors.ts";
 import { LIMITS } from "../../files/limits.ts";
 import { code } from "../../text/markdown.ts";
@@ -68,7 +69,23 @@ function refuseMistypedCommand(text: string, persona: Persona): void {
       `That did nothing. \`!${word}\` is the command, and \`${persona}: ${word}\` sends it as a reply.`,
     );
   }
+  const [, typed = ""] = /^[!/]([a-z]{3,20})(?:\s|$)/i.exec(text) ?? [];
+  const meant = COMMAND_NAMES.find((name) => name.length > 2 && isSlipFor(name, typed.toLowerCase()));
+  if (meant)
+    throw new Refusal(
+      `There is no command ${code(typed)}. Did you mean \`!${meant}\`? \`${persona}:\` in front sends it as a reply.`,
+    );
   if (/^!\w+$/.test(text)) throw new Refusal(`There is no command ${code(text.slice(1))}. \`!help\` lists them.`);
+}
+
+/** One letter is missing or too many, or two are swapped. */
+function isSlipFor(name: string, typed: string): boolean {
+  const changed = diffChars(name, typed)
+    .filter(({ added, removed }) => added || removed)
+    .map(({ value }) => value);
+  return (
+    changed.join("").length === 1 || (changed.length === 2 && changed[0]?.length === 1 && changed[0] === changed[1])
+  );
 }
 
 function obstacleTo(persona: Persona | undefined, head: Head): string | undefined {

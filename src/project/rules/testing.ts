@@ -120,6 +120,8 @@ export function onAmended(change: Change, { tests }: OutcomeOf<"amended">, step:
 export function lockTests(change: Change, written: WrittenTests): boolean {
   const { head } = change;
   const before = head.tests.files.filter((file) => file.owner === "tester");
+  head.tests.owed = written.isOwed;
+  if (written.isOwed) return false;
   head.tests.wanted = false;
   const { deleted = [] } = written;
   if (fingerprint(before) === fingerprint(written.files) && deleted.length === 0) return false;
