@@ -1,11 +1,14 @@
-# `docker compose up -d` runs the bot, with the settings in .env. docs/operating.md has the rest.
+# `docker compose up -d` runs the bot, with the settings in .env, or those that
+# `docker compose run --rm bot setup` asks for. docs/operating.md has the rest.
 name: threadsmith
 
 x-environment: &environment
   THREADSMITH_DATA_DIR: /data/threadsmith-data
   THREADSMITH_CACHE_DIR: /cache
   THREADSMITH_SANDBOX: bwrap
-  THREADSMITH_DATABASE_URL: ${THREADSMITH_DATABASE_URL:-${POSTGRES_PASSWORD:+postgres://threadsmith@postgres/threadsmith}}
+  THREADSMITH_LISTEN_ADDRESS: 0.0.0.0
+  # The host `postgres` is there only with the profile.
+  THREADSMITH_DATABASE_URL: ${THREADSMITH_DATABASE_URL:-${COMPOSE_PROFILES:+${POSTGRES_PASSWORD:+postgres://threadsmith@postgres/threadsmith}}}
   PGPASSWORD: ${POSTGRES_PASSWORD:-}
 
 x-threadsmith: &threadsmith
@@ -15,6 +18,7 @@ x-threadsmith: &threadsmith
   env_file:
     - path: .env
       required: false
+  # With no model or a wrong setting, the process says so and waits, so this does not loop.
   restart: unless-stopped
   stop_grace_period: 30s
   depends_on:
@@ -24,8 +28,11 @@ x-threadsmith: &threadsmith
   extra_hosts:
     - host.docker.internal:host-gateway
   read_only: true
+  # A run may have 400 processes and threads, and as many go at once as there are cores.
+  pids_limit: 8192
+  # For clones and package tools. A run's own files are elsewhere.
   tmpfs:
-    - /tmp:exec,mode=1777
+    - /tmp:exec,mode=1777,size=2g
   cap_drop:
     - ALL
   # Bubblewrap needs no capability, but it must make namespaces, and mount in them.
@@ -43,7 +50,6 @@ services:
     <<: *threadsmith
     environment:
       <<: *environment
-      THREADSMITH_LISTEN_ADDRESS: 0.0.0.0
       THREADSMITH_DASHBOARD_PORT: ${THREADSMITH_DASHBOARD_PORT:-8710}
       THREADSMITH_PREVIEW_PORT: ${THREADSMITH_PREVIEW_PORT:-8711}
     ports:
@@ -61,7 +67,7 @@ services:
         - --eval
         - 'fetch("http://127.0.0.1:${THREADSMITH_DASHBOARD_PORT:-8710}/healthz").then(({ ok }) => process.exit(ok ? 0 : 1))'
 
-  # With POSTGRES_PASSWORD in .env, `docker compose --profile cluster up -d` adds these. See docs/cluster.md.
+  # COMPOSE_PROFILES=cluster and POSTGRES_PASSWORD in .env add these. See docs/cluster.md.
   worker:
     <<: *threadsmith
     profiles: [cluster]

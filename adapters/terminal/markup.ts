@@ -50,7 +50,7 @@ function inlinePainter(screen: Screen, isHint: boolean): (row: string) => string
       .join("");
 }
 
-function wrap(line: string, width: number): string[] {
+export function wrap(line: string, width: number): string[] {
   const indent = " ".repeat(Math.min(8, /^\s*(?:[-*] |\d+\. )?/.exec(line)?.[0].length ?? 0));
   const rows: string[] = [];
   let rest = line;

@@ -3,6 +3,7 @@ import { localBus, localQueue } from "../../storage/local-queue.ts";
 import { lockDataDir, openSqlite } from "../../storage/sqlite.ts";
 import type { PlatformName } from "../chat/platform.ts";
 import { messageOf, SetupError } from "../errors.ts";
+import { typed } from "../invocation.ts";
 import type { Log } from "../log.ts";
 import type { Settings } from "../settings.ts";
 
@@ -16,7 +17,7 @@ export async function openBackend(settings: Settings, log: Log, role?: Role): Pr
     await backend.close().catch(() => undefined);
     const remedy = settings.THREADSMITH_DATABASE_URL
       ? "Check that THREADSMITH_DATABASE_URL names the primary, that its user may write, and its free space."
-      : "Check the permissions of THREADSMITH_DATA_DIR and the free space there. `threadsmith list --sizes` and `threadsmith delete` work on a full disk.";
+      : `Check the permissions of THREADSMITH_DATA_DIR and the free space there. ${typed("list --sizes")} and ${typed("delete")} work on a full disk.`;
     throw new SetupError(`The store cannot be written: ${messageOf(error)}. ${remedy}`);
   }
 }

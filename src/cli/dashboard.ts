@@ -8,6 +8,7 @@ import { listen } from "../../adapters/web/server.ts";
 import type { Platform } from "../chat/platform.ts";
 import { keys } from "../engine/store/keys.ts";
 import { messageOf } from "../errors.ts";
+import { isInContainer, typed } from "../invocation.ts";
 import { type App, openApp } from "./app.ts";
 import { hasModel, loadSettings } from "./environment.ts";
 import { announce } from "./logger.ts";
@@ -71,6 +72,8 @@ function addressLine(origin: string, token: string, isSet: boolean): string {
   if (process.stderr.isTTY) return `Dashboard: ${origin}/#token=${encodeURIComponent(token)}`;
   const way = isSet
     ? "Add #token= and the value of THREADSMITH_DASHBOARD_TOKEN."
-    : "Set THREADSMITH_DASHBOARD_TOKEN, or run `threadsmith dashboard` in one.";
+    : isInContainer()
+      ? `Set THREADSMITH_DASHBOARD_TOKEN in .env, to 16 characters or more, and run ${typed("start")}.`
+      : `Set THREADSMITH_DASHBOARD_TOKEN, or run ${typed("dashboard")} in one.`;
   return `Dashboard: ${origin}/ (Its token is printed only to a terminal. ${way})`;
 }

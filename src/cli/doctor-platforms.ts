@@ -1,11 +1,12 @@
 import type { Finding } from "../chat/platform.ts";
+import { typed } from "../invocation.ts";
 import type { Settings } from "../settings.ts";
 
 const NO_PLATFORM: Finding = {
   ok: true,
   subject: "Platforms",
   detail: "None is set, so the conversation is in the terminal.",
-  fix: "For a bot, run `threadsmith setup`. Or set DISCORD_TOKEN (docs/discord.md), or SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).",
+  fix: `For a bot, run ${typed("setup")}. Or set DISCORD_TOKEN (docs/discord.md), or SLACK_BOT_TOKEN and SLACK_APP_TOKEN (docs/slack.md).`,
 };
 
 export async function checkPlatforms(settings: Settings): Promise<Finding[]> {

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Finding } from "../chat/platform.ts";
 import { messageOf } from "../errors.ts";
+import { typed } from "../invocation.ts";
 import { checkModel } from "../model/doctor.ts";
 import { LOCAL } from "../model/providers.ts";
 import type { Settings } from "../settings.ts";
@@ -16,7 +17,7 @@ const NO_MODEL: Finding = {
   ok: false,
   subject: "Model",
   detail: "None is set.",
-  fix: "Run `threadsmith setup`. Or set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADSMITH_MODEL; or THREADSMITH_MODEL=local (docs/models.md).",
+  fix: `Run ${typed("setup")}. Or set OPENAI_API_KEY; or OPENAI_BASE_URL and THREADSMITH_MODEL; or THREADSMITH_MODEL=local (docs/models.md).`,
 };
 
 export async function checkModels(settings: Settings): Promise<Finding[]> {

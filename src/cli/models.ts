@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { ModelOptions } from "../engine/worker/meter.ts";
 import { SetupError } from "../errors.ts";
+import { typed } from "../invocation.ts";
 import type { Log } from "../log.ts";
 import { createEmbedder } from "../model/embeddings.ts";
 import { findModel, type ListedModel, listIfAny } from "../model/listing.ts";
@@ -44,7 +45,7 @@ async function windowOn(server: Server, listed: ListedModel[], name: string): Pr
   // A model that does not load fails its first call too, which says why.
   const stated = ollama ? await ollamaWindow(server, ollama).catch(() => undefined) : model?.window;
   if (ollama && stated && stated < SMALLEST_WINDOW_FOR_TOOLS) {
-    announce(`Ollama gives ${name} a window of only ${stated} tokens. \`threadsmith setup\` makes it larger.`);
+    announce(`Ollama gives ${name} a window of only ${stated} tokens. ${typed("setup")} makes it larger.`);
   }
   return stated ?? (name === DEFAULT_MODEL ? DEFAULT_MODEL_TOKENS.window : providerAt(server.baseUrl)?.window);
 }

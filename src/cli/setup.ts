@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { typed } from "../invocation.ts";
 import { ENV_FILE, hasModel, loadSettings } from "./environment.ts";
 import { announce } from "./logger.ts";
 import { runWizard } from "./wizard/wizard.ts";
@@ -11,6 +12,6 @@ export async function setup(): Promise<number> {
     hasModel: hasModel(settings),
     offerPlatform: true,
   });
-  announce("Done. Start Threadsmith, or restart it if it is running.");
+  announce(`Done. If Threadsmith is running, stop it.\nStart it with ${typed("start")}.`);
   return 0;
 }

@@ -5,13 +5,22 @@ import type { Settings } from "../settings.ts";
 import { type App, openApp } from "./app.ts";
 import { loadSettingsWithModel } from "./environment.ts";
 import { announce } from "./logger.ts";
+import { serviceSettings } from "./service-settings.ts";
 import { DRAIN_MS, untilSignal } from "./signals.ts";
 
 export async function start(): Promise<number> {
-  const settings = await loadSettingsWithModel({ offerPlatform: true });
-  if (!settings.DISCORD_TOKEN && !settings.SLACK_BOT_TOKEN && !settings.SLACK_APP_TOKEN) {
-    announce("No DISCORD_TOKEN or SLACK_BOT_TOKEN is set, so the conversation is here in the terminal.");
-    return (await import("./chat.ts")).chat({ dashboard: settings.THREADSMITH_DASHBOARD_PORT !== undefined });
+  const settings = await serviceSettings(async () => {
+    const loaded = await loadSettingsWithModel({ offerPlatform: true });
+    checkSlackPair(loaded);
+    return loaded;
+  });
+  if (!settings.DISCORD_TOKEN && !settings.SLACK_BOT_TOKEN) {
+    const dashboard = settings.THREADSMITH_DASHBOARD_PORT !== undefined;
+    // The terminal runs its own steps, which would leave a cluster's workers idle.
+    const isPageOfCluster = dashboard && Boolean(settings.THREADSMITH_DATABASE_URL);
+    const where = isPageOfCluster ? "on the dashboard, and the workers run its steps" : "here in the terminal";
+    announce(`No DISCORD_TOKEN or SLACK_BOT_TOKEN is set, so the conversation is ${where}.`);
+    if (!isPageOfCluster) return (await import("./chat.ts")).chat({ dashboard });
   }
   const app = await openApp(settings, { daemon: true, role: "front" });
   try {
@@ -40,7 +49,6 @@ async function serveUntilFailure(app: App): Promise<never> {
 
 async function platformsOf(settings: Settings, log: Log): Promise<Platform[]> {
   const { DISCORD_TOKEN: token, SLACK_BOT_TOKEN: botToken, SLACK_APP_TOKEN: appToken } = settings;
-  checkSlackPair(settings);
   const platforms: Platform[] = [];
   if (token) {
     const { createDiscord } = await import("../../adapters/discord/platform.ts");

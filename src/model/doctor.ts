@@ -1,4 +1,5 @@
 import type { Finding } from "../chat/platform.ts";
+import { typed } from "../invocation.ts";
 import { diagnose, readFailure } from "./failure.ts";
 import { findModel, type ListedModel, listModels } from "./listing.ts";
 import { type Model, ModelError } from "./model.ts";
@@ -15,7 +16,7 @@ interface Options extends Server {
 }
 
 const MOST_NAMES_SHOWN = 12;
-const BY_SETUP = "Run `threadsmith setup` and choose Ollama, which adds a copy of the model with a larger window.";
+const BY_SETUP = `Run ${typed("setup")} and choose Ollama, which adds a copy of the model with a larger window.`;
 
 /** Checks the server, the key and the models. Only a name that the server does not list costs tokens. */
 export async function checkModel(options: Options): Promise<Finding[]> {

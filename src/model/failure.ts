@@ -1,4 +1,5 @@
 import { messageOf } from "../errors.ts";
+import { onHost } from "../invocation.ts";
 import type { ModelFault } from "./model.ts";
 import { addressOf, type Server, withoutRoute } from "./server.ts";
 import { WINDOW_REMEDY } from "./window.ts";
@@ -145,7 +146,10 @@ function classify(failure: CallFailure, server: Server, model: string | undefine
     return { fault: "setup", what: `answered ${status}`, fix };
   }
   if (status === undefined) {
-    const fix = "Check that it is running and that OPENAI_BASE_URL is right, then try again.";
+    const outside = onHost(addressOf(server));
+    const fix = outside
+      ? `In a container, that address is the container's own. For a server on the host, set OPENAI_BASE_URL to ${outside}. On Linux, the server must listen on Docker's bridge too.`
+      : "Check that it is running and that OPENAI_BASE_URL is right, then try again.";
     // A connection that timed out has used up the user's patience already.
     const pausesMs = says(/timed? ?out/i) ? [] : WHILE_DOWN;
     return { fault: "unreachable", what: "could not be reached", fix, pausesMs };

@@ -1,11 +1,12 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { PLATFORMS } from "../support/community.ts";
 import { sql } from "../support/postgres.ts";
 import { gate, PLAN, script } from "../support/team.ts";
-import { until } from "./cluster.ts";
+import { dashboardOf, WITH_TOKEN } from "../web/support.ts";
+import { openCluster, until } from "./cluster.ts";
 import { usePostgres } from "./fixture.ts";
 
-const { startCluster } = await usePostgres();
+const { postgres, startCluster } = await usePostgres();
 
 test.each(PLATFORMS)("on %s, two workers take a project to its zip, in order and with drafts", async (_, start) => {
   const { hold, open } = gate();
@@ -26,6 +27,15 @@ test.each(PLATFORMS)("on %s, two workers take a project to its zip, in order and
   expect(cluster.attached(thread).slice(0, 4)).toEqual(files);
   expect(cluster.front.team.requests).toEqual([]);
   expect(stage.violations).toEqual([]);
+});
+
+test("with no platform's token, start still hands the page's steps to the workers", async () => {
+  const cluster = await openCluster(postgres);
+  onTestFinished(cluster.close);
+  const front = await cluster.spawn("start", {}, { ...WITH_TOKEN, DISCORD_TOKEN: "", THREADSMITH_DASHBOARD_PORT: "0" });
+  const [{ start, sees }, worker] = await Promise.all([dashboardOf(front), cluster.addWorker()]);
+  await sees((await start("Add two numbers")).id, /is \*\*done/);
+  expect([front.team.requests.length, worker.team.asked("coder").length]).toEqual([0, 1]);
 });
 
 test("a worker runs the tests in its sandbox", async () => {

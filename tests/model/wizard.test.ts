@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PassThrough, Writable } from "node:stream";
 import { parse } from "dotenv";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { inviteLink } from "../../adapters/discord/permissions.ts";
 import { MANIFEST } from "../../adapters/slack/manifest.ts";
 import { azureFrom, baseUrlFrom } from "../../src/cli/wizard/addresses.ts";
@@ -19,7 +19,10 @@ const down = (times) => `${"\u001b[B".repeat(times)}\r`;
 const placeOf = (id) => (id === "local" ? PROVIDERS.length : PROVIDERS.findIndex((each) => each.id === id));
 
 /** The wizard at a pretend terminal, with every provider at one loopback server. */
-async function start(serverOptions = {}, { file = "", environment = {}, respond = () => "OK", ...options } = {}) {
+async function start(
+  serverOptions = {},
+  { file = "", environment = {}, respond = () => "OK", columns = 0, ...options } = {},
+) {
   const server = await startModelServer(respond, serverOptions);
   onTestFinished(server.close);
   const envPath = join(scratch(), ".env");
@@ -33,6 +36,7 @@ async function start(serverOptions = {}, { file = "", environment = {}, respond 
       done();
     },
   });
+  output.columns = columns;
   // Each prompt ends its output when it is answered, which a real terminal ignores.
   output.end = () => output;
   async function answer(awaited, keys = "\r") {
@@ -78,7 +82,7 @@ describe("the model", () => {
     const { keys, model } = PROVIDERS[placeOf(id)];
     await choose(id);
     await answer("API key:", "sk-wrong\r");
-    await choose(id);
+    await answer("Which model");
     await answer("API key:", ` ${KEY} \r`);
     await answer(model);
     expect(await saved()).toEqual({ OPENAI_BASE_URL: server.url, OPENAI_API_KEY: KEY, THREADSMITH_MODEL: model });
@@ -86,6 +90,27 @@ describe("the model", () => {
     expect(shown()).toContain(keys);
     expect(shown()).toContain("rejected the API key");
     expect(shown()).not.toContain(KEY);
+  });
+
+  test("keeps its address after a wrong key, breaks no word, and names commands as npm takes them", async () => {
+    vi.stubEnv("npm_lifecycle_event", "start");
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const providers = PROVIDERS.map((provider) => ({ ...provider, address: "http://127.0.0.1:1/v1" }));
+    const { choose, answer, saved, server, shown } = await start(
+      { apiKey: KEY },
+      { providers, columns: 60, offerPlatform: true },
+    );
+    await choose("other");
+    await answer("address:", `${server.url}\r`);
+    await answer("Its API key", "sk-wrong\r");
+    await answer("Which model");
+    await answer("address:");
+    await answer("Its API key", `${KEY}\r`);
+    await answer("test-model");
+    await answer("Set up a bot");
+    expect((await saved()).OPENAI_BASE_URL).toBe(server.url);
+    expect(shown()).toContain(`${server.url} rejected the\nAPI key. Nothing was saved.`);
+    expect(shown()).toMatch(/`npm start -- setup`.*`npm start -- dashboard`/s);
   });
 
   test("is saved privately, beside what was there", async () => {

@@ -28,7 +28,7 @@ beforeAll(() => {
 afterAll(() => podman("rmi", "--force", image));
 
 /** Runs the bot's Node as the compose file would, with this machine's programs in place of the image's. */
-function inContainer(args, { security_opt, cap_drop, tmpfs } = services.bot) {
+function inContainer(args, { security_opt, cap_drop, tmpfs, pids_limit } = services.bot) {
   const shared = ["/usr", "/bin", "/lib", "/lib64", "/etc/alternatives"].filter(existsSync).map((path) => [path, path]);
   const mounts = [...shared, [process.execPath, "/node"], [assetPath(), "/opt/threadsmith"]];
   const options = [
@@ -42,6 +42,7 @@ function inContainer(args, { security_opt, cap_drop, tmpfs } = services.bot) {
     ],
     ...security_opt.map((option) => `--security-opt=${option}`),
     ...cap_drop.map((name) => `--cap-drop=${name}`),
+    `--pids-limit=${pids_limit}`,
     ...tmpfs.map((folder) => `--tmpfs=${folder}`),
     ...mounts.map((pair) => `--volume=${pair.join(":")}:ro`),
   ];

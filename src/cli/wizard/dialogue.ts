@@ -1,4 +1,5 @@
 import { confirm, input, password, search, select } from "@inquirer/prompts";
+import { wrap } from "../../../adapters/terminal/markup.ts";
 import { readSettings, type Settings } from "../../settings.ts";
 
 /** Settings by name. An undefined one is to be unset. */
@@ -6,13 +7,17 @@ export type Answers = Record<string, string | undefined>;
 
 export interface TerminalStreams {
   input: NodeJS.ReadableStream & { isTTY?: boolean };
-  output: NodeJS.WritableStream;
+  output: NodeJS.WritableStream & { columns?: number };
 }
+
+const GLUE = "\u00a0";
 
 /** The kinds of question that the set-up asks. */
 export class Dialogue {
   readonly #terminal: TerminalStreams;
   readonly #environment: Answers;
+  /** What was typed at each question, which is its default when it comes again. Secrets are not kept. */
+  readonly #earlier = new Map<string, string>();
 
   constructor(terminal: TerminalStreams, environment: Answers) {
     this.#terminal = terminal;
@@ -25,16 +30,23 @@ export class Dialogue {
   }
 
   say(...lines: string[]): void {
-    this.#terminal.output.write(`${lines.join("\n")}\n`);
+    const { output } = this.#terminal;
+    // A command stays on one row, so that it can be copied.
+    const glued = lines.join("\n").replace(/`[^`\n]*`/g, (command) => command.replaceAll(" ", GLUE));
+    const rows = glued.split("\n").flatMap((line) => wrap(line, (output.columns || Number.POSITIVE_INFINITY) - 1));
+    output.write(`${rows.join("\n").replaceAll(GLUE, " ")}\n`);
   }
 
   confirm(message: string, usually = true): Promise<boolean> {
     return confirm({ message, default: usually }, this.#terminal);
   }
 
-  choose<const Value>(message: string, choices: [name: string, value: Value][]): Promise<Value> {
+  choose<const Value>(message: string, choices: [name: string, value: Value][], usually?: Value): Promise<Value> {
     const shown = choices.map(([name, value]) => ({ name, value }));
-    return select({ message, choices: shown, pageSize: shown.length }, this.#terminal);
+    return select(
+      { message, choices: shown, pageSize: shown.length, ...(usually && { default: usually }) },
+      this.#terminal,
+    );
   }
 
   /** One of these names, or one that is typed: a server may take names that it does not list. */
@@ -51,7 +63,10 @@ export class Dialogue {
   /** `problem` says what is wrong with an answer, if anything is. */
   async text(message: string, usually?: string, problem = (typed: string): string | false => !typed && "Give a name.") {
     const validate = (typed: string) => problem(typed.trim()) || true;
-    return (await input({ message, default: usually, validate }, this.#terminal)).trim();
+    const question = `${message} ${usually}`;
+    const given = await input({ message, default: this.#earlier.get(question) ?? usually, validate }, this.#terminal);
+    this.#earlier.set(question, given.trim());
+    return given.trim();
   }
 
   async secret(message: string, { prefix = "", isOptional = false } = {}): Promise<string> {

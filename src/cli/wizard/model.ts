@@ -17,12 +17,16 @@ const REMARKS: Partial<Record<Provider["id"], string>> = {
 
 /** Asks until a choice has answered a call, or is to be saved all the same. */
 export async function askForModel(dialogue: Dialogue, providers: Provider[]): Promise<Answers> {
-  for (;;) {
-    const provider = await dialogue.choose<Provider | undefined>("Which model should write your programs?", [
-      ...providers.map((each): [string, Provider] => [each.name + (REMARKS[each.id] ?? ""), each]),
-      ["The built-in model: free and needs no server, but much weaker", undefined],
-    ]);
-    const choice = provider ? await askForServer(dialogue, provider) : await offerBuiltIn(dialogue);
+  for (let chosen: Provider | typeof LOCAL | undefined; ; ) {
+    chosen = await dialogue.choose<Provider | typeof LOCAL>(
+      "Which model should write your programs?",
+      [
+        ...providers.map((each): [string, Provider] => [each.name + (REMARKS[each.id] ?? ""), each]),
+        ["The built-in model: free and needs no server, but much weaker", LOCAL],
+      ],
+      chosen,
+    );
+    const choice = chosen === LOCAL ? await offerBuiltIn(dialogue) : await askForServer(dialogue, chosen);
     const proven = choice && (await prove(dialogue, choice));
     if (proven) return proven;
     dialogue.say("");

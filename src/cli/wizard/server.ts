@@ -1,3 +1,4 @@
+import { onHost } from "../../invocation.ts";
 import { checkServer } from "../../model/doctor.ts";
 import { readFailure } from "../../model/failure.ts";
 import { findModel, type ListedModel } from "../../model/listing.ts";
@@ -18,7 +19,8 @@ export async function askForServer(dialogue: Dialogue, provider: Provider): Prom
   const { finding, listed } = await checkServer(server);
   const isOllama = provider.id === "ollama";
   if (!finding.ok || (isOllama && listed.length === 0)) {
-    dialogue.say(finding.ok ? GET_A_MODEL : `${finding.detail} ${isOllama ? GET_OLLAMA : "Nothing was saved."}`);
+    const advice = onHost(baseUrl) ? finding.fix : isOllama ? GET_OLLAMA : "Nothing was saved.";
+    dialogue.say(finding.ok ? GET_A_MODEL : `${finding.detail} ${advice}`);
     return undefined;
   }
   // Azure lists the models that could be deployed, and takes only the name of a deployment.
@@ -41,7 +43,7 @@ async function askAddress(dialogue: Dialogue, provider: Provider): Promise<{ bas
     );
   }
   if (host) return { baseUrl: address };
-  const typed = await dialogue.text("Its address:", address, (given) => !baseUrlFrom(given) && hint);
+  const typed = await dialogue.text("Its address:", onHost(address) ?? address, (given) => !baseUrlFrom(given) && hint);
   return { baseUrl: baseUrlFrom(typed) ?? address };
 }
 
