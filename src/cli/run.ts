@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { SetupError } from "../errors.ts";
 import { modesOf } from "../files/files.ts";
+import { typed } from "../invocation.ts";
 import { currentEvidence, type Head } from "../project/head.ts";
 import { testTally } from "../project/messages/evidence.ts";
 import { figuresOf } from "../project/messages/verdict.ts";
@@ -25,7 +26,7 @@ interface RunOptions {
 
 export async function run(words: string[], options: RunOptions): Promise<number> {
   const request = words.join(" ").trim();
-  if (!request) throw new SetupError('Say what to build, as in: threadsmith run "Make an analog clock"');
+  if (!request) throw new SetupError(`Say what to build, as in ${typed('run "Make an analog clock"')}.`);
   const missing = options.file?.find((path) => !existsSync(path));
   if (missing) throw new SetupError(`--file ${missing}: there is no such file or folder.`);
   if (options.out && existsSync(options.out) && !statSync(options.out).isDirectory()) {
@@ -75,7 +76,8 @@ async function deliver({ core }: App, head: Head, out?: OutFolder, json?: boolea
     tokens: await core.ledger.spent(head.id),
     elsewhere,
   };
-  const line = `${result.verdict}: ${head.name}, version ${result.version}, ${testTally(evidence)}, ${result.tokens} tokens`;
+  const reached = head.version ? `version ${result.version}, ${testTally(evidence)}` : "no version was written";
+  const line = `${result.verdict}: ${head.name}, ${reached}, ${result.tokens} tokens`;
   console.log(json ? JSON.stringify(result) : line);
   return result.verdict === "PASS" && !elsewhere ? 0 : 1;
 }

@@ -116,7 +116,7 @@ test("an existing app's own fault is not held against a change", async () => {
 
 test("a static page also arrives as one file, which works from the disk by itself", async () => {
   const { said, say, bytes, messages } = await built(plain(), nodeTests());
-  expect(said).toContain("Unzip it, and open `index.html` in a browser.");
+  expect(said).toContain("In its folder, open `index.html` in a browser.");
   const alone = join(scratch(), "alone.html");
   writeFileSync(alone, bytes("counter_v1.html"));
   const opened = await (await browser()).newPage();

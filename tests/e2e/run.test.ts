@@ -5,7 +5,7 @@ import { assetPath } from "../../src/assets.ts";
 import { commitFiles, git, startGitServer } from "../support/git-server.ts";
 import { jsonLines, scratch, threadsmith } from "../support/process.ts";
 import { startSession } from "../support/session.ts";
-import { adder, file, objection, script, startTeam, TESTS } from "../support/team.ts";
+import { adder, file, objection, PLAN, script, startTeam, TESTS } from "../support/team.ts";
 
 async function workbench(lines = {}, files = {}) {
   const [team, dir] = [await startTeam(lines), scratch()];
@@ -85,6 +85,13 @@ test.each([
   const { stderr } = await cli(["run", "Add two numbers"], { ...env, THREADSMITH_SANDBOX: "off" });
   expect(stderr).toContain(ending);
   expect(stderr).not.toMatch(/reply|\s[!/](auto|budget|next|run|1)\b/i);
+});
+
+test("run names no version where there is none, and has nobody unzip its plain files", async () => {
+  const { cli } = await workbench({ planner: [{ status: 401, error: "Bad key" }, PLAN] });
+  const run = () => cli(["run", "Add two numbers", "--out", "out"], { THREADSMITH_SANDBOX: "off" });
+  expect((await run()).stdout).toBe("BLOCKED: add-two-numbers, no version was written, 0 tokens\n");
+  expect((await run()).stderr).toMatch(/In its folder, run.*Version 1 is in \S+out\./s);
 });
 
 test("with the Tester and the Reviewer off, the manager's tests decide", async () => {

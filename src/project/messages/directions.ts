@@ -30,11 +30,9 @@ export function howToRun(head: Head, from: "file" | "zip"): string | undefined {
   const windows = ON_WINDOWS.flatMap(([typed, instead]) =>
     commands.some((command) => typed.test(command)) ? instead : [],
   );
-  const opening = loose
-    ? ""
-    : paths.length === 1 && from === "file"
-      ? `Save it as ${code(entry)}, and `
-      : "Unzip it, and ";
+  // The terminal unpacks a zip itself, and so does `run --out`.
+  const unpack = head.thread.platform === "terminal" ? "In its folder, " : "Unzip it, and ";
+  const opening = loose ? "" : paths.length === 1 && from === "file" ? `Save it as ${code(entry)}, and ` : unpack;
   const remarks = [
     commands.length > 0 && directions.page && `Then open ${code(directions.page)} in a browser.`,
     directions.serves && "Then open the address that it listens on.",
