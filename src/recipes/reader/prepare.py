@@ -64,7 +64,8 @@ def write_copy(path: str, columns: list[Column]) -> None:
 
 
 def profile(source: str, sheet: Sheet, columns: list[Column], path: str | None) -> str:
-    size = f"{len(columns[0].cells)} rows and {len(columns)} columns"
+    height, width = len(columns[0].cells), len(columns)
+    size = f"{height} row{'' if height == 1 else 's'} and {width} column{'' if width == 1 else 's'}"
     if path:
         opening = f"**Table {quote(path, 200)}**, the clean copy of {source}: {size}."
         described = describe_columns(columns, lambda column: column.name)
