@@ -8,7 +8,7 @@ import { hasPage } from "../../src/project/standing.ts";
 import { STEPS } from "../../src/project/step.ts";
 import { type TracedTurn, traceOf } from "../../src/project/trace.ts";
 import { bestTrial } from "../../src/project/verdict.ts";
-import { paragraphs } from "../../src/text/markdown.ts";
+import { count, figure, paragraphs } from "../../src/text/markdown.ts";
 import { pictureType } from "./downloads.ts";
 import type { Overview, PageAction, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
 
@@ -33,8 +33,12 @@ function wordsOf(text: string): string[] {
     .split(/[\s_-]+/);
 }
 
-export async function projectView({ projects, ledger, prices }: Core, head: Head): Promise<ProjectView> {
-  const [history, calls] = await Promise.all([projects.contents(head.id).history(head.history), ledger.calls(head.id)]);
+export async function projectView({ projects, ledger, prices, previews }: Core, head: Head): Promise<ProjectView> {
+  const [history, calls, spent] = await Promise.all([
+    projects.contents(head.id).history(head.history),
+    ledger.calls(head.id),
+    ledger.spent(head.id),
+  ]);
   const turns = traceOf(calls, history, prices);
   const plans = history.plans.map(({ at, revision, text }) => ({ kind: "plan" as const, at, revision, text }));
   return {
@@ -42,9 +46,10 @@ export async function projectView({ projects, ledger, prices }: Core, head: Head
     request: head.request,
     recipe: head.recipe,
     creator: head.creator.name,
-    status: statusOf(head),
+    status: statusOf(head, spent),
     actions: actionsOf(head),
     hasPage: hasPage(head),
+    hasPreview: previews.has(head.id),
     spending: Persona.options.map((persona) => spendingOf(persona, turns)),
     unpriced: [...new Set(turns.filter(({ cost }) => cost === undefined).map(({ model }) => model))],
     timeline: [...plans, ...history.versions.map(versionView)].sort((a, b) => a.at - b.at).reverse(),
@@ -68,18 +73,23 @@ function isBest({ verdict, version, trials }: Head): boolean {
   return verdict?.is === "BLOCKED" && version !== undefined && bestTrial(trials)?.fingerprint === version.fingerprint;
 }
 
-function statusOf(head: Head): string | undefined {
+function statusOf(head: Head, spent: number): string | undefined {
   const step = runningStep(head);
-  const { turn, verdict } = head;
+  const { turn, verdict, tokenCap } = head;
   if (step) return `${STEPS[step.kind].activity}…`;
   if (turn?.state === "asking") {
     return `The program needs ${turn.packages.join(", ")}. Models sometimes invent names, so install only what you recognise.`;
   }
   if (turn?.state === "stopped") return "Stopped. Nothing from the last step was kept.";
-  if (verdict?.is !== "BLOCKED") return turn?.state === "failed" ? turn.reason : undefined;
+  // A reason is of its time, and the cap that it names may have been raised since.
+  const budget =
+    tokenCap !== undefined &&
+    `The budget is now ${count(tokenCap, "token")}, with ${figure(Math.max(0, tokenCap - spent))} left.`;
+  if (verdict?.is !== "BLOCKED") return turn?.state === "failed" ? paragraphs(turn.reason, budget) : undefined;
   const lead = isBest(head) ? "The best so far is" : "It stands at";
   return paragraphs(
     turn?.state === "failed" ? turn.reason : verdict.reason,
+    budget,
     head.version
       ? `${lead} version ${head.version.number}: ${testTally(currentEvidence(head))}.`
       : "There is no version yet.",

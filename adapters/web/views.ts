@@ -78,6 +78,8 @@ export interface ProjectView extends ProjectRow {
   status?: string;
   actions: PageAction[];
   hasPage: boolean;
+  /** Whether a link to the running app is open. */
+  hasPreview: boolean;
   spending: Spending[];
   /** The models that were called and have no price. */
   unpriced: string[];

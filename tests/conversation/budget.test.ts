@@ -13,7 +13,7 @@ test("a project's cap holds over resume and a restart, warns at 80%, and can be 
   );
   await session.say(START);
   expect(await session.say("/next")).toContain("over 80% spent: 5,000 of 5,500");
-  expect(await session.say("/next")).toMatch(/budget of 5,500 tokens has too little left.*`!budget TOKENS`/s);
+  expect(await session.say("/next")).toMatch(/budget of 5,500 tokens had too little left.*`!budget TOKENS`/s);
   await session.close();
 
   const again = await openSession(session.env);

@@ -79,6 +79,8 @@ test("at the token cap, the command that it names is formatted, and can be typed
   expect(await page.locator("main").textContent()).not.toContain("`");
   await say("!budget 2m");
   await sees("of 2,000,000 tokens used");
+  const hasText = /of 100 tokens had too little.*is now 2,000,000 tokens, with 2,000,000 left/s;
+  await page.locator(".pane .notice", { hasText }).waitFor();
   await press("Next: plan it");
   await sees("plan_v1.md");
 });
@@ -129,9 +131,13 @@ test("on a phone, a silent or dead server is named, no work is claimed, and a re
   await say("Make it red");
   await expect.poll(() => field.inputValue()).toBe("Make it red");
   await checkAccess(page);
+  // So that the notice cannot go with time.
+  await page.clock.pauseAt((await page.evaluate(() => Date.now())) + 1_000);
+  await page.getByRole("button", { name: "Send" }).click();
+  await page.locator("#toast", { hasText: "does not answer" }).waitFor();
   launch(["dashboard"], dir, { ...env, THREADSMITH_DASHBOARD_PORT: new URL(origin).port });
   await writing.waitFor();
-  expect(await page.locator("#offline").isVisible()).toBe(false);
+  expect(await page.locator("body").innerText()).not.toContain("does not answer");
 });
 
 test("a redraw keeps the focus and open folds, and the skip link leads past the list", async () => {
@@ -236,4 +242,60 @@ test("at 320 px, no two labels of the charts touch, with twelve versions of many
   const touch = (a, b) => a !== b && a.left <= b.right && b.left <= a.right && a.top <= b.bottom && b.top <= a.bottom;
   expect([boxes.length, boxes.filter((a) => boxes.some((b) => touch(a, b)))]).toEqual([32, []]);
   await checkAccess(page);
+});
+
+test("a file can be dropped anywhere, and an unsent reply outlasts a reload until it is sent", async () => {
+  const { address, start } = await startDashboard();
+  await start("Add two numbers", {}, "program", "steps");
+  const { page, errors, field, press, sees, view } = await visit(address);
+  /** Whether the browser is kept from opening it. */
+  const drop = (selector, name) =>
+    page.locator(selector).evaluate((target, name) => {
+      const dataTransfer = new DataTransfer();
+      dataTransfer.items.add(new File(["a"], name));
+      const options = { dataTransfer, bubbles: true, cancelable: true };
+      return ["dragover", "drop"].every((kind) => !target.dispatchEvent(new DragEvent(kind, options)));
+    }, name);
+  await sees("plan_v1.md");
+  expect([await drop("#heading", "a.txt"), await drop(".pane", "b.txt")]).toEqual([true, true]);
+  await press("New project");
+  await page.getByRole("dialog").waitFor();
+  await drop("#dialog", "c.txt");
+  expect(await page.locator("[name=files]").inputValue()).toContain("c.txt");
+  await press("Cancel");
+  await page.setViewportSize({ width: PHONE, height: 640 });
+  await page.locator("#projects a").click();
+  await view("Proof");
+  await field.waitFor({ state: "hidden" });
+  await drop("#panes", "d.txt");
+  await field.fill("!aside Half a thought");
+  expect(await page.locator("#attached li").allTextContents()).toEqual(["a.txt ✕", "b.txt ✕", "d.txt ✕"]);
+
+  await page.reload();
+  await sees("plan_v1.md");
+  expect(await field.inputValue()).toBe("!aside Half a thought");
+  await press("Send");
+  await sees("Half a thought");
+  await page.reload();
+  await sees("Half a thought");
+  expect([await field.inputValue(), errors]).toEqual(["", []]);
+});
+
+test("at 1,280 px the table of calls is whole, with a long name of a model and its cost", async () => {
+  const model = "anthropic/claude-sonnet-5.5-20261001";
+  const { address, start, atRest, app } = await startDashboard({}, { THREADSMITH_PRICES: `${model}=3/15` });
+  const { id } = await start("Add two numbers", {}, "program", "steps");
+  await atRest(id);
+  const [call] = await app.core.ledger.calls(id);
+  await app.core.projects.records.set(keys.call(id, 2), {
+    ...call,
+    model,
+    promptTokens: 123_456,
+    completionTokens: 12_345,
+  });
+  const { page, view } = await visit(address, 1_280);
+  await view("Turns");
+  await page.locator(".calls").getByText(model).waitFor();
+  expect(await page.locator(".calls .table").evaluate((it) => it.scrollWidth - it.clientWidth)).toBe(0);
+  expect(await page.locator(".calls").textContent()).toContain("in the currency of your THREADSMITH_PRICES");
 });

@@ -76,14 +76,14 @@ test("on a phone it shows the proof, test sources, a transcript, any two version
   expect(await card("Planted faults").textContent()).toMatch(
     /caught [1-9] of \d.*survived script\.py:10- return a \+ 7/s,
   );
-  expect(await card("Control run").locator(".badge").textContent()).toBe("made");
+  expect(await card("Control run").locator(".badge").textContent()).toBe("checked");
   await card("Test sources").getByText("test_script.py").click();
   expect(await card("Test sources").locator("pre").textContent()).toBe(noted.trimEnd());
   await checkAccess(page);
 
   await view("Turns");
   expect(await card("The Coder's latest turn").textContent()).toMatch(/Call: bashcommand: echo.*Result.*looked-at-42/s);
-  expect(await card("Calls to models").locator("tr").last().textContent()).toMatch(/^Planner1,0001000\.0150/);
+  expect(await card("Calls to models").locator("tr").last().textContent()).toMatch(/^Planner planner1,0001000\.0150/);
   await checkAccess(page);
 
   await view("Versions");
@@ -117,6 +117,15 @@ test("the live preview runs in a frame, and follows a new version", async () => 
     expect(await inside.textContent()).toBe(count);
   }
   await (await sees("Version 2:")).getByAltText("page_v2.png").waitFor();
+  const [frame, link] = [page.locator("iframe"), page.getByRole("link", { name: "New tab" })];
+  for (const restart of [() => press("Reload"), () => say("/preview")]) {
+    await say("/stop");
+    await page.locator(".preview").getByText("The preview has ended").waitFor();
+    expect([await frame.count(), await link.count()]).toEqual([0, 0]);
+    await restart();
+    await frame.contentFrame().getByRole("button").waitFor();
+    await link.waitFor();
+  }
   await checkAccess(page);
   await page.setViewportSize({ width: PHONE, height: 640 });
   await page.getByRole("link", { name: "Thread", exact: true }).waitFor();

@@ -1,5 +1,5 @@
 import { h } from "./dom.js";
-import { capital, dotted, figure, money } from "./labels.js";
+import { capital, dotted, figure, MONEY_UNIT, money } from "./labels.js";
 
 /** @import { Spending, VersionView } from "../views.ts" */
 
@@ -35,7 +35,9 @@ export function tokensChart(spending) {
     total: dotted(figure(prompt + completion), cost !== undefined && money(cost)),
   }));
   const isPriced = spending.some(({ cost }) => cost !== undefined);
-  return chart(`Tokens ${isPriced ? "and cost " : ""}by persona`, ["prompt", "completion"], rows);
+  const card = chart(`Tokens ${isPriced ? "and cost " : ""}by persona`, ["prompt", "completion"], rows);
+  if (isPriced) card.append(h("p", "quiet", MONEY_UNIT));
+  return card;
 }
 
 /** @param {VersionView[]} versions Newest first. */

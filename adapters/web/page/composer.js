@@ -8,9 +8,9 @@ import { complain } from "./toast.js";
 const form = byId("composer", HTMLFormElement);
 const field = byId("reply", HTMLTextAreaElement);
 const picker = byId("picker", HTMLInputElement);
-const thread = byId("thread", HTMLElement);
 /** A phone's keyboard has no Shift+Enter, so there Enter makes a new line. */
 const touch = matchMedia("(pointer: coarse)");
+const narrow = matchMedia("(max-width: 480px)");
 
 /** What is being written to each project. @type {Map<string, Unsent>} */
 const unsent = new Map();
@@ -25,14 +25,14 @@ let offer = { recipes: [], commands: [] };
  */
 export function showComposer(project, offered) {
   offer = offered;
-  current = unsent.get(project) ?? { project, text: "", files: [] };
+  current = unsent.get(project) ?? { project, text: sessionStorage.getItem(`unsent ${project}`) ?? "", files: [] };
   unsent.set(project, current);
   draw();
 }
 
 function draw() {
   if (field.value !== current.text) field.value = current.text;
-  field.placeholder = offer.obstacle ?? "Reply or /command";
+  field.placeholder = offer.obstacle ?? (narrow.matches ? "Reply, /cmd, !cmd" : "Reply, /command or !command");
   field.disabled = Boolean(offer.obstacle);
   byId("attach", HTMLButtonElement).disabled = field.disabled;
   byId("send", HTMLButtonElement).disabled = field.disabled;
@@ -66,7 +66,7 @@ function chip({ name }) {
 }
 
 /** One with a name that is taken replaces the earlier. @param {File[]} files */
-function attach(files) {
+export function attach(files) {
   current.files = [...current.files.filter(({ name }) => !files.some((file) => file.name === name)), ...files];
   draw();
 }
@@ -111,9 +111,9 @@ picker.onchange = () => {
   attach([...(picker.files ?? [])]);
   picker.value = "";
 };
-thread.ondragover = (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault();
-thread.ondrop = (event) => {
-  if (!event.dataTransfer?.files.length) return;
-  event.preventDefault();
-  attach([...event.dataTransfer.files]);
-};
+// The tab keeps the text over a reload. It has no room for files.
+for (const leaving of ["pagehide", "visibilitychange"]) {
+  addEventListener(leaving, () => {
+    for (const { project, text } of unsent.values()) sessionStorage.setItem(`unsent ${project}`, text);
+  });
+}

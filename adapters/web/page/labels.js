@@ -15,7 +15,10 @@ export const figure = (amount) => amount.toLocaleString("en");
  */
 export const count = (amount, noun) => `${figure(amount)} ${noun}${amount === 1 ? "" : "s"}`;
 
-/** Prices are set in no currency. @param {number} amount */
+/** The setting names no currency, so the page cannot. */
+export const MONEY_UNIT = "Costs are in the currency of your THREADSMITH_PRICES.";
+
+/** @param {number} amount */
 export const money = (amount) => amount.toFixed(amount < 1 ? 4 : 2);
 
 /** @param {string} word */

@@ -1,13 +1,14 @@
 import { ask, Refused, SILENT } from "./api.js";
 import { showComposer } from "./composer.js";
 import { byId, h, messageOf, redraw } from "./dom.js";
+import { takeDrops } from "./drops.js";
 import { search, showList } from "./list.js";
 import { follow, unfollow } from "./live.js";
 import { markdown } from "./markdown.js";
 import { openOrder } from "./order.js";
 import { showProject, wide } from "./project.js";
 import { readThread, showThread } from "./thread.js";
-import { complain, dismiss } from "./toast.js";
+import { complain, dismiss, withdraw } from "./toast.js";
 import { adoptToken, askOtherTabs, keepToken, shareToken, tellOtherTabs, token } from "./token.js";
 
 /** @import { ConversationView, Offer, Overview, ProjectView } from "../views.ts" */
@@ -59,7 +60,9 @@ async function loadProject(id) {
 /** @param {string} [fault] Why what is known may be out of date. */
 async function draw(fault) {
   const isOnline = !fault;
-  redraw(byId("offline", HTMLElement), fault);
+  const offline = byId("offline", HTMLElement);
+  if (isOnline && offline.textContent) withdraw(SILENT);
+  redraw(offline, fault);
   const link = isOnline
     ? { className: "badge good", textContent: "live" }
     : { className: "badge bad", textContent: "offline" };
@@ -135,6 +138,7 @@ window.onhashchange = ({ oldURL }) => {
     new URL(oldURL).hash.slice(1).split("/")[0] !== address().id && !document.activeElement?.closest("#tabs");
   refresh();
 };
+takeDrops(() => (known && "project" in known.chosen ? known.chosen.project : undefined));
 wide.onchange = refresh;
 search.oninput = refresh;
 signIn.onsubmit = (event) => {

@@ -34,6 +34,16 @@ export async function openOrder() {
   dialog.showModal();
 }
 
+/** One with a name that is taken replaces the earlier. @param {File[]} files */
+export function addToOrder(files) {
+  const field = byId("files", HTMLInputElement);
+  const kept = [...(field.files ?? [])].filter(({ name }) => !files.some((file) => file.name === name));
+  const all = new DataTransfer();
+  for (const file of [...kept, ...files]) all.items.add(file);
+  field.files = all.files;
+  field.dispatchEvent(new Event("input", { bubbles: true }));
+}
+
 byId("cancel", HTMLElement).onclick = () => dialog.close();
 
 form.onsubmit = async (event) => {

@@ -8,8 +8,14 @@ import { fill } from "./folds.js";
 /** The app has an origin of its own, so it cannot read this page. Nor may it lead this tab elsewhere. */
 const ALLOWED = ["scripts", "same-origin", "forms", "modals", "pointer-lock", "downloads"];
 
+const ENDED = "The preview has ended. Reload starts it again.";
+
+/** The card that was drawn last, which fills itself. @type {{ of: string, follow(isOpen: boolean): void } | undefined} */
+let shown;
+
 /** The running app, which starts anew with each version. @param {ProjectView} project @returns {Part[]} */
-export function previewParts({ id, version }) {
+export function previewParts({ id, version, hasPreview }) {
+  if (shown?.of === `${id} ${version}`) shown.follow(hasPreview);
   return [[`preview ${version}`, "", () => preview(id, version)]];
 }
 
@@ -20,6 +26,7 @@ export function previewParts({ id, version }) {
 function preview(id, version) {
   const outside = h("a", { target: "_blank", rel: "noreferrer", hidden: true }, "New tab");
   const body = h("div", "frame", h("p", "empty", "The app is starting…"));
+  const ended = h("p", "empty", ENDED);
   const load = () =>
     fill(body, async () => {
       /** @type {{ url: string }} */
@@ -29,6 +36,13 @@ function preview(id, version) {
       frame.sandbox.add(...ALLOWED.map((kind) => `allow-${kind}`));
       return [frame];
     });
+  const follow = (/** @type {boolean} */ isOpen) => {
+    if (isOpen && ended.isConnected) load();
+    if (isOpen || outside.hidden) return;
+    outside.hidden = true;
+    body.replaceChildren(ended);
+  };
+  shown = { of: `${id} ${version}`, follow };
   load();
   const header = h("header", "", h("h2", "", `Version ${version}`), outside, h("button", { onclick: load }, "Reload"));
   return untouched(h("section", "card preview", header, body));

@@ -1,6 +1,6 @@
 import { ask } from "./api.js";
 import { byId, h, keyed, messageOf, redraw, update } from "./dom.js";
-import { count, dotted, money, progressOf, standing } from "./labels.js";
+import { count, dotted, MONEY_UNIT, money, progressOf, standing } from "./labels.js";
 import { previewParts } from "./preview.js";
 import { proofParts } from "./proof.js";
 import { versionsParts } from "./timeline.js";
@@ -98,7 +98,11 @@ function heading(project, isOnline) {
       "p",
       "facts",
       h("span", { role: "status" }, standing(project, isOnline), activity),
-      h("span", "quiet", dotted(progressOf(project), count(tokens, "token"), cost)),
+      h(
+        "span",
+        { className: "quiet", title: cost ? MONEY_UNIT : "" },
+        dotted(progressOf(project), count(tokens, "token"), cost),
+      ),
     ),
   ];
 }

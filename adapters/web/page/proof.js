@@ -102,10 +102,14 @@ function faults({ trial }) {
 /** @param {ProofView} proof */
 function control({ trial }) {
   const result = trial?.isControlled
-    ? [badge("good", "made"), " A test that passed there too counts as failed."]
-    : [badge("warn", "not made"), " No control run could check these tests' report."];
+    ? [badge("good", "checked"), " The tally above includes its result."]
+    : [badge("warn", "not checked"), " No control run could check these tests."];
   return [
-    h("p", "quiet", "The tests run once more, rigged to fail. That shows a forged report or a patched assertion."),
+    h(
+      "p",
+      "quiet",
+      "The tests run once more, rigged so that they must fail. If one still passes, it proves nothing, and is counted as failed.",
+    ),
     h("p", "", ...(trial ? result : [NOT_YET])),
   ];
 }

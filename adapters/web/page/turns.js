@@ -1,11 +1,11 @@
 import { ask } from "./api.js";
 import { h } from "./dom.js";
 import { fold } from "./folds.js";
-import { capital, count, figure, money } from "./labels.js";
+import { capital, count, dotted, figure, MONEY_UNIT, money } from "./labels.js";
 import { codeBlock, markdown, table } from "./markdown.js";
 
 /** @import { ProjectView, TranscriptPart, TurnsView } from "../views.ts" */
-/** @import { Part } from "./dom.js" */
+/** @import { Child, Part } from "./dom.js" */
 
 const TITLES = { instructions: "Instructions", told: "Told", reply: "Reply", call: "Call", result: "Result" };
 
@@ -48,23 +48,22 @@ function readable(json) {
  */
 function callsCard(calls, more, unpriced) {
   const isPriced = calls.some(({ cost }) => cost !== undefined);
-  const header = ["Persona", "In", "Out", ...(isPriced ? ["Cost"] : []), "Seconds", "Model", "Ending"];
+  const header = ["Persona", "In", "Out", ...(isPriced ? ["Cost"] : []), "Seconds"];
   const rows = calls.map(({ persona, model, prompt, completion, ms, cost, ending }) => [
-    capital(persona),
+    [capital(persona), " ", h("span", "quiet", dotted(model, ending !== "complete" && ending))],
     figure(prompt),
     figure(completion),
     ...(isPriced ? [cost === undefined ? "–" : money(cost)] : []),
     (ms / 1000).toFixed(1),
-    model,
-    ending,
   ]);
-  const cells = (/** @type {string[]} */ row) => row.map((cell) => [cell]);
+  const cells = (/** @type {(string | Child[])[]} */ row) => row.map((cell) => [cell].flat());
   return h(
     "section",
     "card calls",
     h("h2", "", "Calls to models"),
     table(cells(header), rows.reverse().map(cells)),
     more > 0 && h("p", "quiet", `The trace has ${count(more, "earlier call")}.`),
+    isPriced && h("p", "quiet", MONEY_UNIT),
     isPriced && unpriced.length > 0 && h("p", "quiet", `THREADSMITH_PRICES has no price for ${unpriced.join(", ")}.`),
   );
 }

@@ -77,8 +77,13 @@ export class Previews {
     };
     this.#all.set(head.id, preview);
     this.#appOf(preview).catch(() => {});
+    this.#options.bus.publish({ kind: "changed", project: head.id });
     const address = new URL(isLocal || !url ? `http://localhost:${port}` : url);
     return { url: `${address.protocol}//${preview.token}.${address.host}/`, ended: ended?.name };
+  }
+
+  has(project: string): boolean {
+    return this.#all.has(project);
   }
 
   /** Whether the project had one. */
@@ -88,6 +93,7 @@ export class Previews {
     this.#all.delete(project);
     clearTimeout(preview.idle);
     halt(preview);
+    this.#options.bus.publish({ kind: "changed", project });
     return true;
   }
 

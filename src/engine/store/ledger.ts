@@ -41,7 +41,7 @@ export class BudgetSpent extends OutOfTokens {
   readonly onlyHeld: boolean;
 
   constructor({ name, cap, remedy }: Budget, onlyHeld = false) {
-    super(`${name} of ${figure(cap)} tokens has too little left for this call. ${remedy}`);
+    super(`${name} of ${figure(cap)} tokens had too little left for the next call. ${remedy}`);
     this.onlyHeld = onlyHeld;
   }
 }
