@@ -35,6 +35,9 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
   const asked = paragraphs(...head.unseen.feedback.filter((text) => !said?.includes(text)), said);
   const round = roundOf(head);
   const conflicts = head.unseen.conflicts?.join("; ");
+  // A small model copies the example's path, so it is one of the project's own.
+  const [first = entryOf(head)] = view.files.keys();
+  const path = head.version && !view.files.has(entryOf(head)) ? first : entryOf(head);
   // Advice on how a new program starts would only mislead in a repository.
   const isLarge = head.existingWork && view.files.size > SMALL_PROGRAM_FILES;
   const lastAttempt: Section[] = [
@@ -44,7 +47,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
   ];
   return {
     system: paragraphs(
-      instructions("coder", { form: instructions(`form-${form}`) }),
+      instructions("coder", { form: instructions(`form-${form}`, { path }) }),
       round && instructions("coder-evolve"),
       isLarge ? undefined : coderGuide(entryOf(head)),
       view.extra,

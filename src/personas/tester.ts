@@ -31,7 +31,7 @@ export function testerBrief(head: Head, step: StepOf<"amend"> | undefined, view:
       instructions("tester"),
       testerGuide(entryOf(head), view.baseline),
       head.existingWork && instructions("tester-existing"),
-      view.toChange.length > 0 ? instructions(`form-${form}`) : "Give each changed file whole.",
+      view.toChange[0] ? instructions(`form-${form}`, { path: view.toChange[0] }) : "Give each changed file whole.",
       view.extra,
     ),
     sections: [

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { estimateTokens } from "../../src/text/tokens.ts";
 import { startSession } from "../support/session.ts";
-import { file, gate } from "../support/team.ts";
+import { file, gate, PLAN } from "../support/team.ts";
 
 const define = (name, value) => `def ${name}(x):\n    total = x * ${value}\n    return total + len("${name}")\n`;
 const module = (count) => Array.from({ length: count }, (_, index) => define(`step_${index}`, index)).join("\n\n");
@@ -93,4 +93,11 @@ test("the longest request and notes still fit the smallest window", async () => 
     expect(estimateTokens(system + user) + maxTokens).toBeLessThanOrEqual(4096);
     expect(maxTokens).toBeGreaterThan(950);
   }
+});
+
+test("a Coder that copies the path of its form's example writes the project's own file", async () => {
+  const copying = ({ system }) => file(/^(\S+)\n\n```/m.exec(system)[1], "def add(a, b):\n    return a + b");
+  const { say } = await startSession({ coder: copying, planner: PLAN.replace("script.py", "solution.py") });
+  await say("/newproject Mend it", { "solution.py": "def add(a, b):\n    pass\n" });
+  expect(await say("/next")).toContain("**Version 2** · `solution.py`");
 });
