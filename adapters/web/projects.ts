@@ -69,8 +69,12 @@ function rowOf(head: Head): ProjectRow {
   return { id, name, platform: thread.platform, ...standing, isBest: isBest(head) || undefined, updatedAt };
 }
 
-function isBest({ verdict, version, trials }: Head): boolean {
-  return verdict?.is === "BLOCKED" && version !== undefined && bestTrial(trials)?.fingerprint === version.fingerprint;
+function isBest({ verdict, version, trials, tests }: Head): boolean {
+  return (
+    verdict?.is === "BLOCKED" &&
+    version !== undefined &&
+    bestTrial({ trials, tests })?.fingerprint === version.fingerprint
+  );
 }
 
 function statusOf(head: Head, spent: number): string | undefined {

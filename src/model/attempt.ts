@@ -107,6 +107,6 @@ function cutOff(reply: ModelReply, cap: number) {
   const total = (promptTokens + completionTokens).toLocaleString("en");
   return reply.error(
     "length",
-    `The model's reply was cut off, so it was not used: the server's context window seems to end at ${total} tokens. ${WINDOW_REMEDY}`,
+    `The model's reply was cut off: the server's context window seems to end at ${total} tokens. ${WINDOW_REMEDY}`,
   );
 }

@@ -112,7 +112,7 @@ export type ModelFault =
   /** The prompt does not fit the server's window. */
   | "window";
 
-type Extras = Pick<ModelError, "forThread" | "parts" | "retryAfterMs" | "unconnected">;
+type Extras = Pick<ModelError, "forThread" | "parts" | "retryAfterMs" | "unconnected" | "beforeCut">;
 
 export class ModelError extends Refusal {
   readonly fault: ModelFault;
@@ -126,6 +126,8 @@ export class ModelError extends Refusal {
   readonly retryAfterMs: number | undefined;
   /** Nothing answered at that address. */
   readonly unconnected: boolean;
+  /** The finished lines of a reply that hit the cap, unless it had begun a call. */
+  readonly beforeCut: string | undefined;
 
   constructor(fault: ModelFault, message: string, usage: Usage, more: Partial<Extras> = {}) {
     super(message);
@@ -133,6 +135,7 @@ export class ModelError extends Refusal {
     this.parts = more.parts;
     this.retryAfterMs = more.retryAfterMs;
     this.unconnected = more.unconnected ?? false;
+    this.beforeCut = more.beforeCut;
     this.fault = fault;
     this.usage = usage;
   }

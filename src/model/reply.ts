@@ -88,7 +88,9 @@ export class ModelReply {
   }
 
   error(fault: ModelFault, message: string, forThread?: string): ModelError {
-    return new ModelError(fault, message, this.usage, { forThread });
+    const { text } = this.#filter;
+    const beforeCut = fault === "length" && !this.#hasCalled ? text.slice(0, text.lastIndexOf("\n") + 1) : undefined;
+    return new ModelError(fault, message, this.usage, { forThread, beforeCut });
   }
 
   cutOff(cap: number): ModelError {
@@ -102,7 +104,7 @@ export class ModelReply {
     return this.error(
       "length",
       this.#filter.text || this.#hasCalled
-        ? `The model's reply was cut off at ${limit}, so it was not used. Ask for less at a time${more}.`
+        ? `The model's reply was cut off at ${limit}. Ask for less at a time${more}.`
         : `The model spent ${limit} on reasoning and was cut off before it answered. Set THREADSMITH_REASONING=low${more}.`,
     );
   }

@@ -65,12 +65,22 @@ export function isPlan(reply: string, current: string | undefined): boolean {
   );
 }
 
+/** Where the assumptions are, once all that the others work from has come before them. */
+function lastSectionAt(lines: Line[]): [start: number, end: number] | undefined {
+  const range = sectionAt(lines, "assumptions");
+  const before = lines.slice(0, range?.[0] ?? 0);
+  return ["requirements", "interface"].every((title) => sectionAt(before, title)) ? range : undefined;
+}
+
+export function reachesAssumptions(reply: string): boolean {
+  return lastSectionAt(linesOf(reply)) !== undefined;
+}
+
 /** The plan, if its Planner has finished it and runs on into the program, which would only mislead the Coder. */
 export function beforeProgram(reply: string): string | undefined {
   const lines = linesOf(reply);
-  const [start, end] = sectionAt(lines, "assumptions") ?? [];
-  const isWhole = start && ["requirements", "interface"].every((title) => sectionAt(lines.slice(0, start), title));
-  if (!isWhole) return undefined;
+  const [start, end] = lastSectionAt(lines) ?? [];
+  if (!start) return undefined;
   const program = lines.findIndex(({ line, isProse }, at) => at >= start && !isProse && DEFINITION.test(line));
   // Code in a section of its own was put there on purpose.
   if (program < 0 || (lines[end ?? -1]?.line.startsWith("#") && (end ?? 0) < program)) return undefined;

@@ -1,3 +1,4 @@
+import type { Head } from "./head.ts";
 import type { Evidence, Review, Trial, Verdict, Version } from "./schema.ts";
 import { fileOf, vanished } from "./test-ids.ts";
 
@@ -74,10 +75,17 @@ export function regression(
 
 const RANK: Record<Verdict, number> = { FAIL: 0, BLOCKED: 1, PARTIAL: 1, UNVERIFIED: 2, PASS: 3 };
 
-/** The most tests passing, then the best verdict, then the latest. A version that does not start ranks as a FAIL. */
-export function bestTrial(trials: Trial[]): Trial | undefined {
+/**
+ * The most of the manager's tests passing, since the Tester's may be wrong; then the most of all, the best verdict and the
+ * latest. A version that does not start ranks as a FAIL.
+ */
+export function bestTrial({ trials, tests }: Pick<Head, "trials" | "tests">): Trial | undefined {
+  const testers = new Set(tests.files.filter(({ owner }) => owner === "tester").map(({ path }) => path));
+  const given = (trial: Trial) => trial.passed.filter((id) => !testers.has(fileOf(id))).length;
   const rank = (trial: Trial) => (trial.sound ? RANK[trial.verdict ?? "PARTIAL"] : RANK.FAIL);
   return trials
-    .toSorted((a, b) => a.passed.length - b.passed.length || rank(a) - rank(b) || a.version - b.version)
+    .toSorted(
+      (a, b) => given(a) - given(b) || a.passed.length - b.passed.length || rank(a) - rank(b) || a.version - b.version,
+    )
     .at(-1);
 }

@@ -4,9 +4,11 @@ import { SPEAKER_NAMES } from "../chat/platform.ts";
 import { Texts } from "../context/texts.ts";
 import { type Applied, type ApplyOptions, applyReply } from "../edits/apply.ts";
 import { isMadeAlready } from "../edits/quotation.ts";
+import { finishedPart } from "../edits/reply/reader.ts";
 import { watchReply } from "../edits/watch.ts";
 import { Refusal } from "../errors.ts";
 import type { TextFiles } from "../files/files.ts";
+import { ModelError } from "../model/model.ts";
 import { isEndless, watchRepetition } from "../model/repetition.ts";
 import type { EditForm } from "../personas/edit-form.ts";
 import { answerIn } from "../personas/form.ts";
@@ -44,9 +46,15 @@ export async function askForEdits(
     const isShown = (word: string) => prompt.user.includes(word) || !!folder?.isStandIn(word);
     return withTrueStandIns(await applyReply(text, current, given), current, isShown);
   };
+  // Not the Tester's, whose first file would then stand without the held one.
+  const keepFinished = async (text = "") => {
+    const applied = persona === "coder" ? await apply(finishedPart(text, ...now())) : undefined;
+    // What was to take a deleted file's place may be in the part that never came.
+    if (applied?.kind === "changed") folder?.lay(new Map([...applied.changes].filter(([, now]) => now !== null)));
+  };
   let cutShort: Applied | undefined;
 
-  const { text, stopped } = await talk.ask(
+  const reply = talk.ask(
     { system: prompt.system, user: prompt.user, images: prompt.images },
     {
       watch() {
@@ -76,8 +84,14 @@ export async function askForEdits(
       },
     },
   );
-  if (stopped && !cutShort)
+  const { text, stopped } = await reply.catch(async (error) => {
+    if (error instanceof ModelError) await keepFinished(error.beforeCut);
+    throw error;
+  });
+  if (stopped && !cutShort) {
+    await keepFinished(text);
     throw new BadReply(`The ${SPEAKER_NAMES[persona]} began to repeat itself without end, and was cut off.`);
+  }
   const applied = (stopped && cutShort) || (await apply(text));
   if (form === "edits" && applied.kind !== "answer") await voice.editRecord.add(applied.kind === "refused");
   return { applied, isAnswer: answerIn(text) !== undefined };

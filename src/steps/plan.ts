@@ -2,16 +2,25 @@ import type { Ground } from "../agent/mirror.ts";
 import { type PersonaTurn, takeTurn } from "../agent/turn.ts";
 import { BadReply, type Voice } from "../agent/voice.ts";
 import type { TextFiles } from "../files/files.ts";
+import { ModelError } from "../model/model.ts";
 import { answerIn, type Read } from "../personas/form.ts";
 import { foldBrief, lookBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
 import type { Prompt } from "../personas/prompt.ts";
-import { beforeProgram, isPlan, type Proposal, readPlan, readProposal } from "../personas/read-plan.ts";
+import {
+  beforeProgram,
+  isPlan,
+  type Proposal,
+  reachesAssumptions,
+  readPlan,
+  readProposal,
+} from "../personas/read-plan.ts";
 import type { Head } from "../project/head.ts";
 import { listNotes, notesToFold } from "../project/notes.ts";
 import type { Outcome } from "../project/outcome.ts";
 import type { StepOf } from "../project/step.ts";
 import { wordsOf } from "../project/step.ts";
 import { deliveredFiles, pathsOf } from "../project/tree.ts";
+import { closeFence } from "../text/fences.ts";
 import { paragraphs, shorten } from "../text/markdown.ts";
 import { baselineOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
@@ -23,7 +32,11 @@ import { readTexts } from "./reading.ts";
 import { inForm, readingTurn, speak } from "./speak.ts";
 
 async function askPlanner(turn: PersonaTurn, prompt: Prompt): Promise<string> {
-  const reply = await speak(turn, prompt, { isEnough: (text) => beforeProgram(text) !== undefined });
+  const reply = await speak(turn, prompt, { isEnough: (text) => beforeProgram(text) !== undefined }).catch((error) => {
+    if (!(error instanceof ModelError && error.beforeCut && reachesAssumptions(error.beforeCut))) throw error;
+    turn.voice.notice("The Planner ran on to the limit of a reply, so the plan ends at its last whole line.");
+    return closeFence(error.beforeCut.trimEnd());
+  });
   const plan = beforeProgram(reply);
   if (plan) turn.voice.notice("The Planner went on to write the program, and was cut short.");
   return (plan ?? reply).trim();

@@ -129,7 +129,7 @@ describe("auto with no sandbox", () => {
     ["no verdict", { reviewer: "Looks fine to me, PASS." }],
     ["a Coder that changes nothing", { reviewer: objection(), coder: script() }],
     ["a Coder that only talks", { coder: "I would rather not." }],
-    ["a Coder that is always cut off", { coder: { text: script(), finish: "length" } }],
+    ["a Coder that is always cut off", { coder: { text: script().slice(0, -4), finish: "length" } }],
     ["a model that fails", { reviewer: { status: 401, error: "Bad key" } }],
   ])("%s ends BLOCKED", async (_, lines) => {
     const { say, team } = await planned({ coder: (_, call) => variant("a + b", call), ...lines }, {});

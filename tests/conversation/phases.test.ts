@@ -106,7 +106,7 @@ describe("versions", () => {
   });
 
   test.each([
-    ["cut off", { text: file("script.py", "def add(a, b):\n    pass"), finish: "length" }],
+    ["cut off", { text: "script.py\n```\ndef add(a, b):\n    pass\n", finish: "length" }],
     ["endless", { text: `script.py\n\`\`\`\n${"x = 1\n".repeat(4_000)}`, chunkSize: 500, hold: gate().hold }],
     ["endless prose", { text: "I will now create the file.\n".repeat(60), chunkSize: 100, hold: gate().hold }],
     ["empty", { text: "", finish: "length" }],

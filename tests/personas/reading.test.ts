@@ -3,7 +3,7 @@ import { readDisputes } from "../../src/personas/coder.ts";
 import { beforeProgram, readListed, readPlan, requirementsOf } from "../../src/personas/read-plan.ts";
 import { readReview, readRulings, unmetIn } from "../../src/personas/read-review.ts";
 import { isCalled } from "../../src/project/test-ids.ts";
-import { judge } from "../../src/project/verdict.ts";
+import { bestTrial, judge } from "../../src/project/verdict.ts";
 
 describe("code in a plan", () => {
   const [requirements, names] = ["## Requirements\n1. It adds.\n\n", "## Interface\n- `script.py`\n\n"];
@@ -125,4 +125,17 @@ test("disputes are read with their reasons, and a test stands unless plainly rul
     [false, ""],
   ]);
   expect(misfit).toMatch(/for T2\.$/);
+});
+
+test("the best version is judged by the manager's tests before the Tester's", () => {
+  const files = [
+    { path: "given.py", owner: "manager" },
+    { path: "written.py", owner: "tester" },
+  ];
+  const trials = [
+    ["given.py::a"],
+    ["given.py::a", "written.py::a"],
+    ["written.py::a", "written.py::b", "written.py::c"],
+  ].map((passed, index) => ({ version: index + 1, passed, sound: true }));
+  expect(bestTrial({ trials, tests: { files } }).version).toBe(2);
 });

@@ -239,3 +239,15 @@ export function readReply(reply: string, files: TextFiles, options: ApplyOptions
   reader.end();
   return { prose: reader.prose.replace(/\n{3,}/g, "\n\n").trim(), edits: reader.edits };
 }
+
+/** An unfinished reply, up to the end of its last finished edit. */
+export function finishedPart(reply: string, files: TextFiles, options: ApplyOptions): string {
+  const [reader, lines] = [new ReplyReader(files, options), toLines(reply)];
+  let end = 0;
+  for (const [at, line] of lines.entries()) {
+    const before = reader.edits.length;
+    reader.push(line);
+    if (reader.edits.length > before && !reader.inBlock) end = at + 1;
+  }
+  return lines.slice(0, end).join("\n");
+}

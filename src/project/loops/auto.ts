@@ -160,8 +160,8 @@ function startAfresh(change: Change, loop: Auto, why: string): void {
 
 /** Gives up. In `auto`, the best version is put back first. */
 export function block(change: Change, reason: string): void {
-  const { loop, trials, version } = change.head;
-  const best = bestTrial(trials);
+  const { loop, version } = change.head;
+  const best = bestTrial(change.head);
   change.agenda = [];
   if (loop?.kind === "auto" && loop.course.is !== "givingUp" && best && best.fingerprint !== version?.fingerprint) {
     loop.course = { is: "givingUp", reason };
@@ -174,7 +174,7 @@ export function block(change: Change, reason: string): void {
 function deliverBlocked(change: Change, reason: string): void {
   const { head } = change;
   const notify = head.loop ? [head.actor.id] : [];
-  const isBest = bestTrial(head.trials)?.fingerprint === head.version?.fingerprint;
+  const isBest = bestTrial(head)?.fingerprint === head.version?.fingerprint;
   endLoop(change, "Ended with BLOCKED.");
   change.voidVerdict();
   head.verdict = { is: "BLOCKED", reason };
