@@ -7,6 +7,8 @@ x-environment: &environment
   THREADSMITH_CACHE_DIR: /cache
   THREADSMITH_SANDBOX: bwrap
   THREADSMITH_LISTEN_ADDRESS: 0.0.0.0
+  # So that advice names `docker compose` commands.
+  STARTED_BY: compose
   # The host `postgres` is there only with the profile.
   THREADSMITH_DATABASE_URL: ${THREADSMITH_DATABASE_URL:-${COMPOSE_PROFILES:+${POSTGRES_PASSWORD:+postgres://threadsmith@postgres/threadsmith}}}
   PGPASSWORD: ${POSTGRES_PASSWORD:-}

@@ -4,9 +4,9 @@ const LOOPBACK = /^(localhost|127\.[\d.]+|\[?::1\]?)$/;
 /** A container's name for the machine that it runs on. compose.yaml defines it. */
 const HOST = "host.docker.internal";
 
-/** compose.yaml has the bot listen beyond loopback, since a container's own cannot be published. */
-export function isInContainer({ THREADSMITH_LISTEN_ADDRESS: address } = process.env): boolean {
-  return Boolean(address && !LOOPBACK.test(address));
+/** compose.yaml says so. */
+export function isInContainer(env = process.env): boolean {
+  return env.STARTED_BY === "compose";
 }
 
 /** A subcommand as this person would type it, in backticks. */

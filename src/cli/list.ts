@@ -1,4 +1,5 @@
 import { formatBytes } from "../files/limits.ts";
+import { typed } from "../invocation.ts";
 import { table } from "../text/markdown.ts";
 import { withApp } from "./app.ts";
 import { loadSettings } from "./environment.ts";
@@ -25,7 +26,7 @@ export function list({ json, sizes }: { json?: boolean; sizes?: boolean }): Prom
     }
     if (sizes) rows.sort((a, b) => (b.bytes ?? 0) - (a.bytes ?? 0));
     if (json) console.log(JSON.stringify(rows));
-    else if (rows.length === 0) console.log("There is no project yet. threadsmith chat starts one.");
+    else if (rows.length === 0) console.log(`There is no project yet. ${typed("chat")} starts one.`);
     else
       console.log(tableOf(rows.map(({ bytes, ...row }) => (sizes ? { ...row, size: formatBytes(bytes ?? 0) } : row))));
     return 0;

@@ -1,5 +1,6 @@
 import { migrateStore } from "../../storage/postgres/migrate.ts";
 import { SetupError } from "../errors.ts";
+import { typed } from "../invocation.ts";
 import { loadSettings } from "./environment.ts";
 
 export async function migrate(): Promise<number> {
@@ -7,6 +8,6 @@ export async function migrate(): Promise<number> {
   if (!url) throw new SetupError("Set THREADSMITH_DATABASE_URL to the PostgreSQL database that the store moves to.");
   const { projects, records } = await migrateStore(dataDir, url);
   console.log(`Copied and verified ${records} records, of ${projects} ${projects === 1 ? "project" : "projects"}.`);
-  console.log(`The SQLite store in ${dataDir} is as it was. Now run \`threadsmith start\` and \`threadsmith worker\`.`);
+  console.log(`The SQLite store in ${dataDir} is as it was. Now run ${typed("start")} and ${typed("worker")}.`);
   return 0;
 }

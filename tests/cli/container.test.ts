@@ -2,11 +2,11 @@ import { expect, test } from "vitest";
 import { onHost, typed } from "../../src/invocation.ts";
 import { launch, scratch, threadsmith } from "../support/process.ts";
 
-const CONTAINER = { THREADSMITH_LISTEN_ADDRESS: "0.0.0.0" };
+const CONTAINER = { THREADSMITH_LISTEN_ADDRESS: "0.0.0.0", STARTED_BY: "compose" };
 
 test.each([
   [{}, "setup", "threadsmith setup"],
-  [{ THREADSMITH_LISTEN_ADDRESS: "127.0.0.1" }, "start", "threadsmith start"],
+  [{ THREADSMITH_LISTEN_ADDRESS: "0.0.0.0" }, "start", "threadsmith start"],
   [{ npm_lifecycle_event: "start" }, "setup", "npm start -- setup"],
   [{ npm_lifecycle_event: "start" }, "start", "npm start"],
   [CONTAINER, "setup", "docker compose run --rm bot setup"],
