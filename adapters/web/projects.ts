@@ -7,7 +7,7 @@ import { Persona, StoredThread } from "../../src/project/schema.ts";
 import { hasPage } from "../../src/project/standing.ts";
 import { STEPS } from "../../src/project/step.ts";
 import { type TracedTurn, traceOf } from "../../src/project/trace.ts";
-import { bestTrial } from "../../src/project/verdict.ts";
+import { isAtBest } from "../../src/project/verdict.ts";
 import { count, figure, paragraphs } from "../../src/text/markdown.ts";
 import { pictureType } from "./downloads.ts";
 import type { Overview, PageAction, ProjectRow, ProjectView, Spending, VersionView } from "./views.ts";
@@ -69,12 +69,8 @@ function rowOf(head: Head): ProjectRow {
   return { id, name, platform: thread.platform, ...standing, isBest: isBest(head) || undefined, updatedAt };
 }
 
-function isBest({ verdict, version, trials, tests }: Head): boolean {
-  return (
-    verdict?.is === "BLOCKED" &&
-    version !== undefined &&
-    bestTrial({ trials, tests })?.fingerprint === version.fingerprint
-  );
+function isBest(head: Head): boolean {
+  return head.verdict?.is === "BLOCKED" && isAtBest(head);
 }
 
 function statusOf(head: Head, spent: number): string | undefined {

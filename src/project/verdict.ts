@@ -89,3 +89,7 @@ export function bestTrial({ trials, tests }: Pick<Head, "trials" | "tests">): Tr
     )
     .at(-1);
 }
+
+export function isAtBest(head: Head): boolean {
+  return head.version !== undefined && bestTrial(head)?.fingerprint === head.version.fingerprint;
+}

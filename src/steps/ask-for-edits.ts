@@ -47,7 +47,7 @@ export async function askForEdits(
     return withTrueStandIns(await applyReply(text, current, given), current, isShown);
   };
   // Not the Tester's, whose first file would then stand without the held one.
-  const keepFinished = async (text = "") => {
+  const keepFinished = async (text: string) => {
     const applied = persona === "coder" ? await apply(finishedPart(text, ...now())) : undefined;
     // What was to take a deleted file's place may be in the part that never came.
     if (applied?.kind === "changed") folder?.lay(new Map([...applied.changes].filter(([, now]) => now !== null)));
@@ -85,7 +85,7 @@ export async function askForEdits(
     },
   );
   const { text, stopped } = await reply.catch(async (error) => {
-    if (error instanceof ModelError) await keepFinished(error.beforeCut);
+    if (error instanceof ModelError && error.beforeCut) await keepFinished(error.beforeCut);
     throw error;
   });
   if (stopped && !cutShort) {

@@ -10,7 +10,7 @@ import { owesCode } from "../standing.ts";
 import { repliesTo, restoring, type Step } from "../step.ts";
 import { isCalled } from "../test-ids.ts";
 import { fingerprint } from "../tree.ts";
-import { bestTrial, isApproval, regression, showsFaults } from "../verdict.ts";
+import { bestTrial, isApproval, isAtBest, regression, showsFaults } from "../verdict.ts";
 import type { Loop } from "./loop.ts";
 import { AUTO_LIMITS, type Auto } from "./state.ts";
 
@@ -174,7 +174,7 @@ export function block(change: Change, reason: string): void {
 function deliverBlocked(change: Change, reason: string): void {
   const { head } = change;
   const notify = head.loop ? [head.actor.id] : [];
-  const isBest = bestTrial(head)?.fingerprint === head.version?.fingerprint;
+  const isBest = isAtBest(head);
   endLoop(change, "Ended with BLOCKED.");
   change.voidVerdict();
   head.verdict = { is: "BLOCKED", reason };
