@@ -53,7 +53,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
       view.extra,
     ),
     sections: [
-      ...groundwork(head),
+      ...groundwork(step.unplanned ? { ...head, plan: undefined } : head),
       { title: "The approach to take", text: head.approach },
       { title: "Locked tests, which you cannot change", files: view.tests },
       { title: "Packages that the manager chose not to install", text: head.refusedPackages.join(", ") },

@@ -22,7 +22,9 @@ const LINKS =
   "You cannot open links. If the plan depends on what is behind one, such as an API's docs, say so in its first lines, ask the manager to paste a sample response, and list what you guessed under Assumptions.";
 
 export function planBrief(head: Head, extra: string | undefined, files: TextFiles, said: string | undefined): Brief {
-  const failing = isBaseline(head) ? (currentEvidence(head)?.failed ?? []) : [];
+  const { failed = [], passed = [] } = (isBaseline(head) && currentEvidence(head)) || {};
+  // The only test there is cannot be set aside.
+  const failing = failed.length + passed.length > 1 ? failed : [];
   return {
     system: paragraphs(instructions("planner", { form: instructions("form-plan") }), extra),
     sections: [
@@ -90,17 +92,19 @@ export function foldBrief(head: Head, notes: Note[]): Brief {
   };
 }
 
-export function rethinkBrief(head: Head, why: string): Brief {
+export function rethinkBrief(head: Head, why: string, brought: TextFiles): Brief {
   return {
     system: instructions("planner-rethink"),
     sections: [
       ...groundwork(head),
+      { title: "The manager's files, as they were before any attempt", files: brought },
       { title: "The approach that failed", text: head.approach },
       { title: "What went wrong", text: paragraphs(`${why}.`, currentReview(head)?.summary) },
       { title: "What the Coder was last told", text: head.loop?.setback },
       testReport(head),
     ],
     task: "Now say in a few lines what went wrong, and describe a different approach. Write no code.",
+    focus: focusOn(head, head.request, head.plan?.text),
   };
 }
 

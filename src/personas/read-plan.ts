@@ -76,16 +76,18 @@ export function reachesAssumptions(reply: string): boolean {
   return lastSectionAt(linesOf(reply)) !== undefined;
 }
 
-/** The plan, if its Planner has finished it and runs on into the program, which would only mislead the Coder. */
-export function beforeProgram(reply: string): string | undefined {
+/** The plan, if its Planner has finished it and runs on into the program or a second plan. Either would mislead the Coder. */
+export function finishedPlan(reply: string): string | undefined {
   const lines = linesOf(reply);
-  const [start, end] = lastSectionAt(lines) ?? [];
+  const [start] = lastSectionAt(lines) ?? [];
   if (!start) return undefined;
-  const program = lines.findIndex(({ line, isProse }, at) => at >= start && !isProse && DEFINITION.test(line));
-  // Code in a section of its own was put there on purpose.
-  if (program < 0 || (lines[end ?? -1]?.line.startsWith("#") && (end ?? 0) < program)) return undefined;
-  const last = lines.findLastIndex(({ line, isProse }, at) => at < program && isProse && POINT.test(line));
-  return textOf(lines.slice(0, Math.max(last + 1, start)));
+  const rest = lines.slice(start);
+  const [again = rest.length] = sectionAt(rest, "requirements") ?? [];
+  const program = rest.findIndex(({ line, isProse }) => !isProse && DEFINITION.test(line));
+  if (program < 0 && again === rest.length) return undefined;
+  const end = program < 0 ? again : Math.min(program, again);
+  const last = rest.slice(0, end).findLastIndex(({ line, isProse }) => isProse && POINT.test(line));
+  return textOf(lines.slice(0, start + last + 1));
 }
 
 const textOf = (lines: Line[]) => lines.map(({ line }) => line).join("\n");

@@ -117,6 +117,12 @@ export function unmetIn({ marks }: ReadReview): Mark[] {
   return marks.filter(({ is }) => is === "unmet" || is === "unreadable");
 }
 
+/** Whether it missed its form without objecting to anything. Comments under a PASS are no objection. */
+export function isVoid({ misfit, opinion, marks, comments }: ReadReview): boolean {
+  const objects = marks.some(({ is }) => is === "unmet") || (opinion ? opinion !== "PASS" : comments.length > 0);
+  return misfit !== undefined && !objects;
+}
+
 export function hasVerdict(text: string): boolean {
   return keyedLines(unfenced(text)).some(({ key }) => key === "verdict");
 }

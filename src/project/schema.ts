@@ -187,6 +187,8 @@ export const Review = z.object({
   reason: z.string().default(""),
   marks: z.array(z.object({ id: z.string(), met: z.boolean() })).default([]),
   findings: z.string().default(""),
+  /** It missed its form and holds no objection, so it neither approves nor gives the Coder anything to mend. */
+  isVoid: z.boolean().optional(),
 });
 export type Review = z.infer<typeof Review>;
 
@@ -200,6 +202,8 @@ export const Trial = z.object({
   /** It compiled, started and stayed within the limits. */
   sound: z.boolean(),
   verdict: Verdict.optional(),
+  /** How many things its review found wrong. */
+  comments: z.number().optional(),
 });
 export type Trial = z.infer<typeof Trial>;
 

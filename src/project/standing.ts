@@ -27,12 +27,16 @@ export function nextMove(head: Head): NextMove {
   if (isFinished(head)) return "finish";
   if (!head.version) return "code";
   const isKnownWrong = head.verdict?.is === "BLOCKED" && hasKnownFaults(head);
-  return head.phase === "coding" && !owesCode(head) && !isKnownWrong ? "review" : "fix";
+  const isUnreviewed = head.phase === "coding" || (currentReview(head)?.isVoid && !hasKnownFaults(head));
+  return isUnreviewed && !owesCode(head) && !isKnownWrong ? "review" : "fix";
 }
 
 function hasKnownFaults(head: Head): boolean {
   const [evidence, review] = [currentEvidence(head), currentReview(head)];
-  return (evidence !== undefined && showsFaults(evidence)) || (review !== undefined && !isApproval(review.verdict));
+  return (
+    (evidence !== undefined && showsFaults(evidence)) ||
+    (review !== undefined && !review.isVoid && !isApproval(review.verdict))
+  );
 }
 
 /** Whether its last test run showed a page in a browser. */

@@ -23,6 +23,8 @@ export const Step = z.discriminatedUnion("kind", [
     replies,
     begunAs,
     afresh: z.boolean().optional(),
+    /** The plan is kept out of sight, since it may be what misleads. */
+    unplanned: z.boolean().optional(),
     thenReview: z.boolean().optional(),
   }),
   z.object({

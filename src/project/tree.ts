@@ -1,4 +1,4 @@
-import { findEntry } from "../verify/conventions.ts";
+import { findEntry, isTestFile } from "../verify/conventions.ts";
 import type { Head } from "./head.ts";
 import type { FileRef } from "./schema.ts";
 
@@ -129,6 +129,13 @@ const brought = perList((files) => {
 /** What the project began with, and the manager's later uploads. */
 export function baselineFiles(head: Head): FileRef[] {
   return overlay(head.replaced, brought(head.inputs), brought(head.version?.files ?? []), brought(head.tests.files));
+}
+
+/** What the manager brought, less the code of a later upload, which is mostly the Coder's work. */
+export function broughtFiles(head: Head): FileRef[] {
+  if (!head.existingWork) return overlay(head.inputs, head.tests.files).filter(({ owner }) => owner === "manager");
+  const locked = new Set(pathsOf(head.tests.files));
+  return baselineFiles(head).filter(({ path }) => locked.has(path) || !isTestFile(path));
 }
 
 /** The baseline's files that are gone once `after` takes the place of `before`. */

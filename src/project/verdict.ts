@@ -73,21 +73,26 @@ export function regression(
   return `broke ${broken.slice(0, 3).join(", ")}${more}`;
 }
 
+const UNREAD = Number.MAX_SAFE_INTEGER;
 const RANK: Record<Verdict, number> = { FAIL: 0, BLOCKED: 1, PARTIAL: 1, UNVERIFIED: 2, PASS: 3 };
 
 /**
  * The most of the manager's tests passing, since the Tester's may be wrong; then the most of all, the best verdict and the
- * latest. A version that does not start ranks as a FAIL.
+ * fewest comments. A version that does not start ranks as a FAIL. The first attempt gives way only to one shown to be better.
  */
-export function bestTrial({ trials, tests }: Pick<Head, "trials" | "tests">): Trial | undefined {
+export function bestTrial({ trials, tests, loop }: Pick<Head, "trials" | "tests" | "loop">): Trial | undefined {
   const testers = new Set(tests.files.filter(({ owner }) => owner === "tester").map(({ path }) => path));
-  const given = (trial: Trial) => trial.passed.filter((id) => !testers.has(fileOf(id))).length;
-  const rank = (trial: Trial) => (trial.sound ? RANK[trial.verdict ?? "PARTIAL"] : RANK.FAIL);
-  return trials
-    .toSorted(
-      (a, b) => given(a) - given(b) || a.passed.length - b.passed.length || rank(a) - rank(b) || a.version - b.version,
-    )
-    .at(-1);
+  const first = loop?.kind === "auto" ? trials.find(({ version }) => version === loop.first) : undefined;
+  const merits: ((trial: Trial) => number)[] = [
+    ({ passed }) => passed.filter((id) => !testers.has(fileOf(id))).length,
+    ({ passed }) => passed.length,
+    ({ sound, verdict = "PARTIAL" }) => (sound ? RANK[verdict] : RANK.FAIL),
+    // A review from before the manager's last word knew nothing of it.
+    ({ version, comments = UNREAD }) => -(first && version >= first.version ? comments : UNREAD),
+    ({ fingerprint }) => Number(fingerprint === first?.fingerprint),
+    ({ version }) => version,
+  ];
+  return trials.toSorted((a, b) => merits.reduce((order, merit) => order || merit(a) - merit(b), 0)).at(-1);
 }
 
 export function isAtBest(head: Head): boolean {

@@ -8,9 +8,9 @@ import type { Outcome, WrittenTests } from "../project/outcome.ts";
 import type { FileRef } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
 import { fileOf } from "../project/test-ids.ts";
-import { baselineFiles, changedFiles, deliveredFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
+import { broughtFiles, changedFiles, deliveredFiles, entryOf, overlay, pathsOf } from "../project/tree.ts";
 import { paragraphs } from "../text/markdown.ts";
-import { emptyProgram, isManifest, isTestFile, testFileFor } from "../verify/conventions.ts";
+import { emptyProgram, isManifest, testFileFor } from "../verify/conventions.ts";
 import { baselineOf, locksOf } from "./baseline.ts";
 import { diffBetween, saveChanges } from "./changes.ts";
 import type { StepContext } from "./context.ts";
@@ -79,13 +79,6 @@ async function failingBefore(
     : failed.filter((id) => changed.includes(fileOf(id)));
 }
 
-/** What the manager brought, less the code of a later upload, which is mostly the Coder's work. */
-function broughtBy({ head }: StepContext): FileRef[] {
-  if (!head.existingWork) return overlay(head.inputs, head.tests.files).filter(({ owner }) => owner === "manager");
-  const locked = new Set(pathsOf(head.tests.files));
-  return baselineFiles(head).filter(({ path }) => locked.has(path) || !isTestFile(path));
-}
-
 async function draftTests(
   context: StepContext,
   step: StepOf<"amend"> | undefined,
@@ -99,7 +92,7 @@ async function draftTests(
     locksOf(context, tests),
     context.recipe(head.recipe),
   ]);
-  const seen = overlay(broughtBy(context), before).filter(({ path }) => !deleted.includes(path));
+  const seen = overlay(broughtFiles(head), before).filter(({ path }) => !deleted.includes(path));
   const open = new Set([
     ...pathsOf(before),
     ...(head.plan?.testsToChange ?? []).filter((path) => !locks.refusal("tester", path)),

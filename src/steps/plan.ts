@@ -7,7 +7,7 @@ import { answerIn, type Read } from "../personas/form.ts";
 import { foldBrief, lookBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
 import type { Prompt } from "../personas/prompt.ts";
 import {
-  beforeProgram,
+  finishedPlan,
   isPlan,
   type Proposal,
   reachesAssumptions,
@@ -19,7 +19,7 @@ import { listNotes, notesToFold } from "../project/notes.ts";
 import type { Outcome } from "../project/outcome.ts";
 import type { StepOf } from "../project/step.ts";
 import { wordsOf } from "../project/step.ts";
-import { deliveredFiles, pathsOf } from "../project/tree.ts";
+import { broughtFiles, deliveredFiles, pathsOf } from "../project/tree.ts";
 import { closeFence } from "../text/fences.ts";
 import { paragraphs, shorten } from "../text/markdown.ts";
 import { baselineOf } from "./baseline.ts";
@@ -32,13 +32,13 @@ import { readTexts } from "./reading.ts";
 import { inForm, readingTurn, speak } from "./speak.ts";
 
 async function askPlanner(turn: PersonaTurn, prompt: Prompt): Promise<string> {
-  const reply = await speak(turn, prompt, { isEnough: (text) => beforeProgram(text) !== undefined }).catch((error) => {
+  const reply = await speak(turn, prompt, { isEnough: (text) => finishedPlan(text) !== undefined }).catch((error) => {
     if (!(error instanceof ModelError && error.beforeCut && reachesAssumptions(error.beforeCut))) throw error;
     turn.voice.notice("The Planner ran on to the limit of a reply, so the plan ends at its last whole line.");
     return closeFence(error.beforeCut.trimEnd());
   });
-  const plan = beforeProgram(reply);
-  if (plan) turn.voice.notice("The Planner went on to write the program, and was cut short.");
+  const plan = finishedPlan(reply);
+  if (plan) turn.voice.notice("The Planner ran on past the end of its plan, and was cut short.");
   return (plan ?? reply).trim();
 }
 
@@ -106,7 +106,7 @@ export async function fold(context: StepContext): Promise<Outcome> {
 }
 
 export async function rethink(context: StepContext, { why }: StepOf<"rethink">): Promise<Outcome> {
-  const brief = rethinkBrief(context.head, why);
+  const brief = rethinkBrief(context.head, why, await readTexts(context, broughtFiles(context.head)));
   return {
     kind: "rethought",
     approach: await readingTurn(context, { persona: "planner", brief, looks: true }, askPlanner),

@@ -2,6 +2,7 @@ import { answerIn, type Read } from "../personas/form.ts";
 import {
   forTheThread,
   hasVerdict,
+  isVoid,
   MAX_COMMENTS,
   type ReadReview,
   readReview,
@@ -111,6 +112,7 @@ function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Ou
       ...written,
       ...forTheThread(read),
       comments: read.comments.length + unmet,
+      isVoid: isVoid(read) || undefined,
     },
     evidence,
     weak: read.weak.filter((id) => mayBeSentBack(head).includes(id)),

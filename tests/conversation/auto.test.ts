@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { openSession, SANDBOXED, startSession } from "../support/session.ts";
-import { APPROVAL, adder, file, gate, objection, PLAN, script, TESTS } from "../support/team.ts";
+import { APPROVAL, adder, file, gate, objection, PLAN, review, script, TESTS } from "../support/team.ts";
 
 const START = "/newproject name:adder Add two numbers";
 const HALF_RIGHT = "abs(a + b)";
@@ -38,16 +38,37 @@ describe("auto", () => {
     expect(await head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 4 } });
   });
 
-  test("notices A, B, A, and starts afresh with the failed code out of sight", async () => {
+  test("notices A, B, A, starts again from the manager's words alone, and only then has the Planner rethink", async () => {
     const { say, team, head } = await planned({
       planner: [PLAN, "Use the plus sign."],
-      coder: [script("a - b"), script("a * b"), script("a - b"), script()],
+      coder: [script("a - b"), script("a * b"), script("a - b"), script("a * b"), script()],
     });
     expect(await say("/auto")).toContain("repeated an earlier attempt");
-    const fresh = team.asked("coder")[3].user;
-    expect(fresh).toContain("Use the plus sign.");
-    expect(fresh).not.toMatch(/a [-*] b|Test report/);
+    const [unplanned, rethought] = [3, 4].map((call) => team.asked("coder")[call].user);
+    expect(unplanned).toMatch(/Add two numbers[\s\S]*def test_negative/);
+    expect(unplanned).not.toMatch(/Requirements|plus sign/);
+    expect(team.asked("planner")[1].user).toContain("def test_negative");
+    expect(rethought).toMatch(/Requirements[\s\S]*Use the plus sign/);
+    expect(unplanned + rethought).not.toMatch(/a [-*] b|Test report/);
     expect(await head()).toMatchObject({ verdict: { is: "PASS" }, version: { number: 3 }, plan: { revision: 1 } });
+  });
+
+  test.each([
+    ["the Tester's tests rely on", {}, []],
+    ["the manager has changed", { "test_script.py": TESTS }, ["Mind large numbers"]],
+  ])("never hides a plan that %s", async (_, files, replies) => {
+    const { say, team } = await startSession(
+      {
+        planner: (_, call) => PLAN + "\n- One more.".repeat(call),
+        reviewer: ({ user }) => (user.includes("in doubt") ? "T1: STANDS\nT2: STANDS" : APPROVAL),
+        coder: [script("a - b"), script("a - b"), script()],
+      },
+      SANDBOXED,
+    );
+    await say(START, files);
+    for (const reply of replies) await say(reply);
+    expect(await say("/auto")).toContain("trying a fresh approach");
+    expect(team.asked("coder").map(({ user }) => user.includes("## Requirements"))).toEqual([true, true, true]);
   });
 
   test("gives up after three approaches of four attempts, and delivers the best version", async () => {
@@ -137,6 +158,25 @@ describe("auto with no sandbox", () => {
     expect(team.asked("coder").length).toBeLessThanOrEqual(12);
   });
 
+  test("a review that misses its form and objects to nothing leaves the code alone, and next asks again", async () => {
+    const wordy = review("PASS", { R1: "The function adds.", R2: "met, as the tests show" }, "1. Nicely done.");
+    const { say, team } = await planned({ reviewer: [wordy, wordy, APPROVAL] }, {});
+    expect(await say("/auto")).toMatch(/BLOCKED.*twice missed the form/);
+    expect(await say("/next")).toContain("VERDICT: UNVERIFIED");
+    expect(team.asked("coder")).toHaveLength(1);
+  });
+
+  test.each([
+    ["no later one is shown to be better", () => 2, 0],
+    ["a later one has fewer comments", (call) => (call === 2 ? 1 : 2), 2],
+  ])("gives way from its first attempt only on evidence: %s", async (_, commentsIn, kept) => {
+    const reviewer = (_, call) =>
+      review("PARTIAL", {}, ["1. Slow.", "2. Terse."].slice(0, commentsIn(call)).join("\n"));
+    const { say, read } = await planned({ coder: (_, call) => variant("a + b", call), reviewer }, {});
+    expect(await say("/auto")).toContain("The best so far is version 13");
+    expect(read("script_v13.py")).toContain(`# attempt ${kept}\n`);
+  });
+
   test("passes on only the gist of a review, takes a reply in mid-loop, and keeps its counters over a restart", async () => {
     const comments = ["Worst.", "Second.", "Third.", "A trifle."]
       .map((text, index) => `${index + 1}. ${text}`)
@@ -160,6 +200,8 @@ describe("auto with no sandbox", () => {
     expect(team.asked("coder")[4].user).toContain("The manager says:\n\nName the result total");
     // Twelve attempts, the one that the restart cut short, and the one for the reply.
     expect(team.asked("coder")).toHaveLength(14);
+    // The first attempt knew nothing of the reply.
+    expect((await again.head()).version).toMatchObject({ number: 14, restores: 4 });
     await again.close();
   });
 });

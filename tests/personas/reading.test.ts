@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { readDisputes } from "../../src/personas/coder.ts";
-import { beforeProgram, readListed, readPlan, requirementsOf } from "../../src/personas/read-plan.ts";
+import { finishedPlan, readListed, readPlan, requirementsOf } from "../../src/personas/read-plan.ts";
 import { readReview, readRulings, unmetIn } from "../../src/personas/read-review.ts";
 import { isCalled } from "../../src/project/test-ids.ts";
 import { bestTrial, judge } from "../../src/project/verdict.ts";
@@ -10,17 +10,26 @@ describe("code in a plan", () => {
   const assumptions = "## Assumptions\n- Whole numbers,\n  of any size.";
   const program = "```python\nimport sys\n\ndef add(a, b):\n";
 
-  test("ends it where the program follows the last assumption", () => {
+  test.each([
+    ["the program", `Now the code.\n\nSolution:\n\n${program}`],
+    ["the program under a heading", `## Solution\n\n${program}`],
+    ["a second plan", `## Plan\n\n${requirements}`],
+  ])("ends it where %s follows the last assumption", (_, more) => {
     const plan = requirements + names + assumptions;
-    expect(beforeProgram(`${plan}\n\nNow the code.\n\nSolution:\n\n${program}`)).toBe(plan);
+    expect(finishedPlan(`${plan}\n\n${more}`)).toBe(plan);
+  });
+
+  test("keeps a list of tests that stands before it", () => {
+    const plan = `${requirements}${names}${assumptions}\n\n## Tests to change\n- test_a.py`;
+    expect(finishedPlan(plan)).toBeUndefined();
+    expect(finishedPlan(`${plan}\n\n## Solution\n\n${program}`)).toBe(plan);
   });
 
   test.each([
     ["in the interface", `${requirements}${names}${program}\`\`\`\n\n${assumptions}`],
     ["before the interface", `${requirements}${assumptions}\n\n${program}\`\`\`\n\n${names}`],
-    ["in a section of its own", `${requirements}${names}${assumptions}\n\n## Example\n\n${program}`],
     ["that only shows a call", `${requirements}${names}${assumptions}\n\n\`\`\`python\nimport script\n\`\`\`\n`],
-  ])("stays %s", (_, plan) => expect(beforeProgram(plan)).toBeUndefined());
+  ])("stays %s", (_, plan) => expect(finishedPlan(plan)).toBeUndefined());
 });
 
 describe("a verdict", () => {

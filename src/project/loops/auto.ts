@@ -2,7 +2,7 @@ import { lines, shorten } from "../../text/markdown.ts";
 import { currentEvidence, currentReview, type Head } from "../head.ts";
 import { faultsOf } from "../messages/evidence.ts";
 import { blockedMessage } from "../messages/summary.ts";
-import { approvePlan, finish, startPlanning, startReview } from "../rules/advance.ts";
+import { approvePlan, finish, hasTesterTests, startPlanning, startReview } from "../rules/advance.ts";
 import type { Change } from "../rules/change.ts";
 import { endLoop, requireIdle, retry, setAside } from "../rules/turn.ts";
 import type { Said, Verdict } from "../schema.ts";
@@ -15,6 +15,8 @@ import type { Loop } from "./loop.ts";
 import { AUTO_LIMITS, type Auto } from "./state.ts";
 
 const SETBACK_CHARS = 2_000;
+const VOID_REVIEW =
+  "The Reviewer twice missed the form of a review, so the code is neither approved nor found wrong. The operator can give it a stronger model with `THREADSMITH_REVIEWER_MODEL`.";
 
 export function startAuto(change: Change): void {
   const { head } = change;
@@ -46,6 +48,7 @@ export const auto: Loop<Auto> = {
     else if (showsFaults(evidence)) fix(change, loop, "The tests still fail");
     else if (verdict === undefined && loop.setback) fix(change, loop, "The Coder's changes still break the tests");
     else if (verdict === undefined) startReview(change);
+    else if (currentReview(head)?.isVoid) deliverBlocked(change, VOID_REVIEW);
     else if (verdict === "FAIL") startAfresh(change, loop, "The Reviewer finds the approach wrong");
     else if (!isApproval(verdict)) fix(change, loop, "The Reviewer still finds faults");
     else {
@@ -69,9 +72,12 @@ export const auto: Loop<Auto> = {
   },
 
   observe(change, loop, outcome, step) {
-    const { version } = change.head;
+    const { version, notes } = change.head;
+    if (version?.origin === "upload") loop.first = version.number;
     if (outcome.kind === "coded" && version) {
+      const { first = 0 } = loop;
       loop.attempts.push(version.fingerprint);
+      if (!first || notes.some((note) => (note.version ?? 0) >= first)) loop.first = version.number;
       if (step.kind === "code" && step.afresh) loop.exempt = version.number;
     } else if (outcome.kind === "answered" && step.kind === "code") {
       const isExplained = repliesTo(step).length > 0 || change.agenda[0]?.kind === "rule";
@@ -153,9 +159,25 @@ function startAfresh(change: Change, loop: Auto, why: string): void {
     block(change, `${why}, and both fresh approaches are used up.`);
     return;
   }
+  const isUnplanned = loop.approaches === 0 && canDoWithoutPlan(change.head);
   Object.assign(loop, { approaches: loop.approaches + 1, fixes: 0, course: { is: "trying" } });
-  change.log(`${why}: trying a fresh approach`);
-  change.agenda.push({ kind: "rethink", why }, { kind: "code", afresh: true });
+  if (isUnplanned) {
+    loop.setback = undefined;
+    change.log(`${why}: starting again from your request and your tests alone`);
+    change.agenda.push({ kind: "code", afresh: true, unplanned: true });
+  } else {
+    change.log(`${why}: trying a fresh approach`);
+    change.agenda.push({ kind: "rethink", why }, { kind: "code", afresh: true });
+  }
+}
+
+/**
+ * A Planner that misread the request misreads it again when asked to rethink. Its plan can be left out where the manager's
+ * own tests fail, no Tester relies on its names, and nobody has added to it.
+ */
+function canDoWithoutPlan(head: Head): boolean {
+  const isUntouched = head.plan?.revision === 1 && !head.approach;
+  return isUntouched && !hasTesterTests(head) && !!currentEvidence(head)?.failed.length;
 }
 
 /** Gives up. In `auto`, the best version is put back first. */

@@ -17,6 +17,8 @@ const Auto = Looping.extend({
   approaches: z.number(),
   /** The fingerprints of everything tried. */
   attempts: z.array(z.string()),
+  /** The first attempt since the manager last had a say. */
+  first: z.number().optional(),
   /** The version that began the present approach, which may break what an earlier one had right. */
   exempt: z.number().optional(),
   /** The fingerprint of code that passes its tests, and that the Coder was asked to change and did not. */

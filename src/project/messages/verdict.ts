@@ -118,6 +118,7 @@ export function reviewMessage(head: Head, review: Review, weak: string[], isRepo
   const hints = [
     weak.length > 0 && `The Tester goes back to ${some(weak)}, whose tests missed a planted fault.`,
     nextMove(head) === "finish" && `Next finishes the project. ${toReply(head)} if something should change first.`,
+    nextMove(head) === "review" && `Next asks the Reviewer again. ${toReply(head)} to say what should change.`,
     review.comments > 0 && `Next has the Coder fix these. ${toReply(head)} to add or drop a comment.`,
     `Next has the Coder go on. ${toReply(head)} to say what should change.`,
   ];

@@ -139,7 +139,8 @@ const HANDLERS: Handlers = {
       head.unseen.feedback.push(...repliesTo(step).map(({ text }) => text));
     }
     Object.assign(head, { review, verdict: { is: review.verdict }, phase: "reviewing" });
-    for (const trial of head.trials) if (trial.fingerprint === review.fingerprint) trial.verdict = review.verdict;
+    for (const trial of head.trials.filter(({ fingerprint }) => fingerprint === review.fingerprint))
+      Object.assign(trial, { verdict: review.verdict, comments: review.comments });
     change.facts.push({ kind: "review", review });
     change.moveOn();
     change.report(
