@@ -88,7 +88,7 @@ export function coderBrief(head: Head, step: StepOf<"code">, view: CoderView, fo
 /** A bare approval asks for nothing, and has led small models to ignore what the manager asks for. */
 function reviewToAddress(head: Head): Review | undefined {
   const review = currentReview(head);
-  return review?.comments === 0 && isApproval(review.verdict) ? undefined : review;
+  return review?.isVoid || (review?.comments === 0 && isApproval(review.verdict)) ? undefined : review;
 }
 
 function upheld(head: Head): string[] {

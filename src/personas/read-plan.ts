@@ -27,9 +27,11 @@ function linesOf(text: string): Line[] {
   });
 }
 
+const titleOf = ({ line, level }: Line) => (level ? bare(line.replace(/^#+|[:：]/g, "")) : undefined);
+
 /** Where the lines under a heading start and end. */
 function sectionAt(lines: Line[], title: string): [start: number, end: number] | undefined {
-  const at = lines.findIndex(({ line, level }) => level && bare(line.replace(/^#+|[:：]/g, "")).endsWith(title));
+  const at = lines.findIndex((line) => titleOf(line)?.endsWith(title));
   const own = lines[at]?.level;
   if (!own) return undefined;
   const end = lines.findIndex(({ level }, index) => index > at && level !== undefined && level <= own);
@@ -82,10 +84,8 @@ export function finishedPlan(reply: string): string | undefined {
   const [start] = lastSectionAt(lines) ?? [];
   if (!start) return undefined;
   const rest = lines.slice(start);
-  const [again = rest.length] = sectionAt(rest, "requirements") ?? [];
-  const program = rest.findIndex(({ line, isProse }) => !isProse && DEFINITION.test(line));
-  if (program < 0 && again === rest.length) return undefined;
-  const end = program < 0 ? again : Math.min(program, again);
+  const end = rest.findIndex((each) => (each.isProse ? titleOf(each) === "requirements" : DEFINITION.test(each.line)));
+  if (end < 0) return undefined;
   const last = rest.slice(0, end).findLastIndex(({ line, isProse }) => isProse && POINT.test(line));
   return textOf(lines.slice(0, start + last + 1));
 }

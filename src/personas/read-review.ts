@@ -117,10 +117,9 @@ export function unmetIn({ marks }: ReadReview): Mark[] {
   return marks.filter(({ is }) => is === "unmet" || is === "unreadable");
 }
 
-/** Whether it missed its form without objecting to anything. Comments under a PASS are no objection. */
-export function isVoid({ misfit, opinion, marks, comments }: ReadReview): boolean {
-  const objects = marks.some(({ is }) => is === "unmet") || (opinion ? opinion !== "PASS" : comments.length > 0);
-  return misfit !== undefined && !objects;
+/** Whether it says PASS and calls nothing unmet, but missed its form. */
+export function isVoid({ misfit, opinion, marks }: ReadReview): boolean {
+  return misfit !== undefined && opinion === "PASS" && !marks.some(({ is }) => is === "unmet");
 }
 
 export function hasVerdict(text: string): boolean {

@@ -187,7 +187,7 @@ export const Review = z.object({
   reason: z.string().default(""),
   marks: z.array(z.object({ id: z.string(), met: z.boolean() })).default([]),
   findings: z.string().default(""),
-  /** It missed its form and holds no objection, so it neither approves nor gives the Coder anything to mend. */
+  /** It says PASS but missed its form, so it neither approves nor gives the Coder anything to mend. */
   isVoid: z.boolean().optional(),
 });
 export type Review = z.infer<typeof Review>;
@@ -202,7 +202,7 @@ export const Trial = z.object({
   /** It compiled, started and stayed within the limits. */
   sound: z.boolean(),
   verdict: Verdict.optional(),
-  /** How many things its review found wrong. */
+  /** How many things its review found wrong, if it named any. */
   comments: z.number().optional(),
 });
 export type Trial = z.infer<typeof Trial>;

@@ -158,12 +158,30 @@ describe("auto with no sandbox", () => {
     expect(team.asked("coder").length).toBeLessThanOrEqual(12);
   });
 
-  test("a review that misses its form and objects to nothing leaves the code alone, and next asks again", async () => {
-    const wordy = review("PASS", { R1: "The function adds.", R2: "met, as the tests show" }, "1. Nicely done.");
-    const { say, team } = await planned({ reviewer: [wordy, wordy, APPROVAL] }, {});
-    expect(await say("/auto")).toMatch(/BLOCKED.*twice missed the form/);
-    expect(await say("/next")).toContain("VERDICT: UNVERIFIED");
-    expect(team.asked("coder")).toHaveLength(1);
+  const wordy = review("PASS", { R1: "The function adds.", R2: "met, as the tests show" }, "1. Nicely done.");
+
+  test.each(["/next", "/auto"])(
+    "a PASS that misses its form leaves the code alone, and %s asks again",
+    async (move) => {
+      const { say, team } = await planned({ reviewer: (_, call) => (call < 4 ? wordy : APPROVAL) }, {});
+      expect(await say("/auto")).toMatch(/BLOCKED.*twice missed the form/);
+      expect(await say("/next")).toContain("Next asks the Reviewer again");
+      expect(await say(move)).toMatch(/verdict:? UNVERIFIED/i);
+      expect(team.asked("coder")).toHaveLength(1);
+    },
+  );
+
+  test("an objection that misses its form still reaches the Coder", async () => {
+    const reviewer = (_, call) => (call < 2 ? "R2: unmet, the sign is lost" : APPROVAL);
+    const { say, team } = await planned({ coder: (_, call) => variant("a + b", call), reviewer }, {});
+    expect(await say("/auto")).toContain("verdict UNVERIFIED");
+    expect(team.asked("coder")[1].user).toContain("the sign is lost");
+  });
+
+  test("a version from before the loop is its first attempt", async () => {
+    const { say, head } = await planned({ coder: (_, call) => variant("a + b", call), reviewer: objection() }, {});
+    for (const move of ["/next", "/next", "/auto"]) await say(move);
+    expect((await head()).version.restores).toBe(1);
   });
 
   test.each([

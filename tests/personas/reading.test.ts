@@ -19,6 +19,10 @@ describe("code in a plan", () => {
     expect(finishedPlan(`${plan}\n\n${more}`)).toBe(plan);
   });
 
+  test("keeps further requirements", () => {
+    expect(finishedPlan(`${requirements}${names}${assumptions}\n\n## More requirements\n2. Fast.`)).toBeUndefined();
+  });
+
   test("keeps a list of tests that stands before it", () => {
     const plan = `${requirements}${names}${assumptions}\n\n## Tests to change\n- test_a.py`;
     expect(finishedPlan(plan)).toBeUndefined();

@@ -6,7 +6,7 @@ import { approvePlan, finish, hasTesterTests, startPlanning, startReview } from 
 import type { Change } from "../rules/change.ts";
 import { endLoop, requireIdle, retry, setAside } from "../rules/turn.ts";
 import type { Said, Verdict } from "../schema.ts";
-import { owesCode } from "../standing.ts";
+import { nextMove, owesCode } from "../standing.ts";
 import { repliesTo, restoring, type Step } from "../step.ts";
 import { isCalled } from "../test-ids.ts";
 import { fingerprint } from "../tree.ts";
@@ -16,7 +16,7 @@ import { AUTO_LIMITS, type Auto } from "./state.ts";
 
 const SETBACK_CHARS = 2_000;
 const VOID_REVIEW =
-  "The Reviewer twice missed the form of a review, so the code is neither approved nor found wrong. The operator can give it a stronger model with `THREADSMITH_REVIEWER_MODEL`.";
+  "The Reviewer found no fault, but twice missed the form of a review, so that is no approval. The operator can give it a stronger model with `THREADSMITH_REVIEWER_MODEL`.";
 
 export function startAuto(change: Change): void {
   const { head } = change;
@@ -25,7 +25,8 @@ export function startAuto(change: Change): void {
   else setAside(head);
   const attempts = head.version ? [head.version.fingerprint] : [];
   const slot = ++head.counts.steps;
-  head.loop = { kind: "auto", slot, log: [], fixes: 0, approaches: 0, attempts, course: { is: "trying" } };
+  const first = head.phase === "planning" || owesCode(head) ? undefined : head.version?.number;
+  head.loop = { kind: "auto", slot, log: [], fixes: 0, approaches: 0, attempts, first, course: { is: "trying" } };
   head.trials = head.trials.filter((trial) => trial.version === head.version?.number);
   if (head.verdict?.is === "BLOCKED") head.verdict = undefined;
   // The operator may have seen to it since.
@@ -47,8 +48,7 @@ export const auto: Loop<Auto> = {
     else if (!evidence) change.agenda.push({ kind: "test" });
     else if (showsFaults(evidence)) fix(change, loop, "The tests still fail");
     else if (verdict === undefined && loop.setback) fix(change, loop, "The Coder's changes still break the tests");
-    else if (verdict === undefined) startReview(change);
-    else if (currentReview(head)?.isVoid) deliverBlocked(change, VOID_REVIEW);
+    else if (verdict === undefined || currentReview(head)?.isVoid) startReview(change);
     else if (verdict === "FAIL") startAfresh(change, loop, "The Reviewer finds the approach wrong");
     else if (!isApproval(verdict)) fix(change, loop, "The Reviewer still finds faults");
     else {
@@ -82,6 +82,8 @@ export const auto: Loop<Auto> = {
     } else if (outcome.kind === "answered" && step.kind === "code") {
       const isExplained = repliesTo(step).length > 0 || change.agenda[0]?.kind === "rule";
       if (!isExplained) onUnchanged(change, loop);
+    } else if (outcome.kind === "reviewed" && outcome.review.isVoid) {
+      if (change.agenda.length === 0 && nextMove(change.head) === "review") deliverBlocked(change, VOID_REVIEW);
     } else if (outcome.kind === "tested" && outcome.evidence.remedy) {
       const { remedy } = outcome.evidence;
       block(change, `The tests cannot run as they are, and no change to the code would mend that. ${remedy}`);

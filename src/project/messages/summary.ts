@@ -147,7 +147,7 @@ export function blockedMessage(standing: Standing, reason: string, isBest: boole
         `${isBest ? "The best so far is" : "It stands at"} version ${head.version.number}: ${testTally(evidence)}.`,
       uncounted(evidence, head.tests),
       evidence && showsFaults(evidence) && block(faultsOf(evidence, 1000)),
-      review?.summary && !review.isVoid && !isApproval(review.verdict) && `The Reviewer: ${review.summary}`,
+      review?.summary && !isApproval(review.verdict) && `The Reviewer: ${review.summary}`,
       lines(
         spending(standing),
         evidence?.remedy

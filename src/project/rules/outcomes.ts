@@ -140,7 +140,7 @@ const HANDLERS: Handlers = {
     }
     Object.assign(head, { review, verdict: { is: review.verdict }, phase: "reviewing" });
     for (const trial of head.trials.filter(({ fingerprint }) => fingerprint === review.fingerprint))
-      Object.assign(trial, { verdict: review.verdict, comments: review.comments });
+      Object.assign(trial, { verdict: review.verdict, comments: review.comments || undefined });
     change.facts.push({ kind: "review", review });
     change.moveOn();
     change.report(

@@ -1,6 +1,6 @@
 import { paragraphs, shorten } from "../../text/markdown.ts";
 import { asideFor, withAside } from "../aside.ts";
-import { currentEvidence, currentReview, type Head } from "../head.ts";
+import { currentEvidence, type Head } from "../head.ts";
 import { revealFailing } from "../held.ts";
 import { button } from "../messages/buttons.ts";
 import { testLine, testReport, testsMessage } from "../messages/evidence.ts";
@@ -21,7 +21,8 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
   if (!version) return;
   const evidence = isBaseline(head) ? learnBaseline(head, shown, run) : shown;
   if (isApproval(head.verdict?.is) && showsFaults(evidence)) head.verdict = undefined;
-  const trial = { ...trialOf(version, evidence), verdict: head.verdict?.is, comments: currentReview(head)?.comments };
+  const { comments } = head.trials.find((old) => old.version === version.number) ?? {};
+  const trial = { ...trialOf(version, evidence), verdict: head.verdict?.is, comments };
   const earlier = head.trials.filter((old) => old.version !== version.number).map((old) => refreshed(old, retried));
   const before = earlier.at(-1);
   head.trials = head.loop ? [...earlier, trial] : [...earlier.slice(-1), trial];
