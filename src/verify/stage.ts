@@ -1,3 +1,4 @@
+import PQueue from "p-queue";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { BROWSER, browserLayout, browserTests } from "./browser/browser.ts";
 import { holdsTests, isManifest } from "./conventions.ts";
@@ -22,8 +23,11 @@ type Job = Program & Partial<TestJob> & Pick<Layout, "locked" | "entry">;
 export type Staging = { kind: "ready"; stage: Stage } | { kind: "failed"; problem: string; remedy?: string } | NotRun;
 
 const PROBE_SECONDS = 60;
-/** Only what was found is remembered, so that installing a toolchain needs no restart. */
-const present = new WeakMap<Sandbox, Set<string>>();
+/**
+ * Only what was found is remembered, so that installing a toolchain needs no restart. Probes run one at a time, or each
+ * of many turns after a start would run its own.
+ */
+const probing = new WeakMap<Sandbox, { found: Set<string>; queue: PQueue }>();
 
 /** What to install, if the sandbox lacks one of these. */
 export async function missingFrom(
@@ -31,15 +35,15 @@ export async function missingFrom(
   toolchains: Toolchain[],
   signal: AbortSignal,
 ): Promise<string | undefined> {
-  const found = present.get(sandbox) ?? new Set();
-  present.set(sandbox, found);
+  const { found, queue } = probing.get(sandbox) ?? { found: new Set<string>(), queue: new PQueue({ concurrency: 1 }) };
+  probing.set(sandbox, { found, queue });
   for (const { probe, install } of toolchains.filter((toolchain) => !found.has(toolchain.probe))) {
-    const result = await sandbox.run(
-      { files: new Map(), command: ["sh", "-c", probe], seconds: PROBE_SECONDS },
-      signal,
-    );
-    if (result.exitCode !== 0) return `To run this program, install ${install} where the sandbox runs.`;
-    found.add(probe);
+    const job = { files: new Map(), command: ["sh", "-c", probe], seconds: PROBE_SECONDS };
+    const look = async () => {
+      if (!found.has(probe) && (await sandbox.run(job, signal)).exitCode === 0) found.add(probe);
+    };
+    await queue.add(look, { signal });
+    if (!found.has(probe)) return `To run this program, install ${install} where the sandbox runs.`;
   }
   return undefined;
 }
