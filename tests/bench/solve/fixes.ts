@@ -1,4 +1,4 @@
-// A folder of real bug fixes: one JSON file for each. docs/benchmarks.md has the format.
+// A folder of real bug fixes: one JSON file for each. docs/solve.md has the format.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
