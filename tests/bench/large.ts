@@ -5,6 +5,7 @@ import { KeyvSqlite } from "@keyv/sqlite";
 import { program } from "commander";
 import { sqlitePath } from "../../storage/sqlite.ts";
 import { startModelServer } from "../support/model-server.ts";
+import { APPROVAL } from "../support/team.ts";
 import { count, mb, median, ms, reportFact, reportTarget, timed } from "./support/figures.ts";
 import { EDITED, generatedProject, tunedLine } from "./support/generated.ts";
 import { folderWith, memoryOf, type Program, startProgram, THREADSMITH, UNCAPPED } from "./support/programs.ts";
@@ -21,9 +22,10 @@ const PLAN = `# Offset\n\n## Requirements\n1. \`tuned_offset\` in \`${EDITED}\` 
 const requestFor = (offset: number) => `Make tuned_offset in ${EDITED} return ${offset}.`;
 
 let offset = 0;
-const server = await startModelServer(({ model }) => {
+const server = await startModelServer((asked) => {
+  const { model } = asked;
   if (model === "planner") return `${PLAN}\n\nRevision ${offset}.`;
-  if (model === "reviewer") return "VERDICT: PASS\nIt does what the plan asks.\n\nR1: met";
+  if (model === "reviewer") return APPROVAL(asked);
   const block = `<<<<<<< SEARCH\n${tunedLine(offset - 1)}=======\n${tunedLine(offset)}>>>>>>> REPLACE`;
   return `I changed the offset.\n\n${EDITED}\n\`\`\`python\n${block}\n\`\`\`\n`;
 });
