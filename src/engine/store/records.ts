@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { z } from "zod";
 import { Refusal, SetupError } from "../../errors.ts";
 import { hashOf } from "./batches.ts";
+import { check } from "./check.ts";
 import { type Chunk, ChunkedLists, type ChunkStore } from "./chunks.ts";
 import { ListPath, putBack, takeLongLists } from "./long-lists.ts";
 import type { Store } from "./store.ts";
@@ -136,7 +137,7 @@ export class Records {
   }
 
   private async unpack<T>(at: Key<T>, stored: unknown): Promise<T | undefined> {
-    const envelope = at.upgrade && Envelope.safeParse(stored).data;
+    const envelope = at.upgrade && check(Envelope, stored).data;
     if (!at.upgrade || !envelope || envelope.format === FORMAT) return this.withLongLists(at, stored, open(at, stored));
     const data = at.upgrade.safeParse(await this.withLongLists(at, stored, envelope.data)).data;
     return open(at, { format: FORMAT, data });
@@ -178,7 +179,7 @@ export class Records {
 
 function open<T>({ key, schema, expendable }: Key<T>, stored: unknown): T | undefined {
   if (stored === undefined) return undefined;
-  const parsed = schema.safeParse(Envelope.safeParse(stored).data?.data);
+  const parsed = check(schema, check(Envelope, stored).data?.data);
   if (parsed.success || expendable) return parsed.data;
   throw new DamagedRecord(key);
 }
