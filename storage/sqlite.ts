@@ -62,7 +62,7 @@ async function open(adapter: KeyvSqlite, dataDir: string, disk: Disk): Promise<S
     remove: (...statement) => space.remove(...statement),
     scrub: () => space.scrub(),
     makeRoom: () => space.makeRoom(),
-    flush: () => syncFile(`${path}-wal`),
+    flush: () => log.datasync(),
   });
   await checkFormat(store);
   await useWriteAheadLog(query);
@@ -71,6 +71,8 @@ async function open(adapter: KeyvSqlite, dataDir: string, disk: Disk): Promise<S
   await query("PRAGMA secure_delete = ON");
   // A new store gets its log, which every flush needs, with the first read.
   await store.get("format");
+  // Only the log: closing the database's own file would drop SQLite's locks on it. It lasts as long as a connection.
+  const log = await openFile(`${path}-wal`, "r+");
   // Else the log would stay as large as the largest write, or the longest backup, has made it.
   await query(`PRAGMA journal_size_limit = ${8 * MIB}`);
   await space.makeShrinkable(SMALL_BYTES);
@@ -97,15 +99,9 @@ async function open(adapter: KeyvSqlite, dataDir: string, disk: Disk): Promise<S
     async close() {
       clearInterval(poll);
       clearInterval(refilling);
-      await Promise.all([disk.settled(), store.close()]);
+      await Promise.all([disk.settled(), store.close(), log.close()]);
     },
   };
-}
-
-/** Only for the log: closing the database's own file would drop SQLite's locks on it. */
-async function syncFile(path: string): Promise<void> {
-  const file = await openFile(path, "r+");
-  await file.datasync().finally(() => file.close());
 }
 
 /** The switch ignores the busy timeout, so of two processes that create a store at once, one must try again. */

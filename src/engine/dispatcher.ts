@@ -33,6 +33,8 @@ export class Dispatcher implements Inboxes {
   private readonly mutex = new Mutex();
   private readonly rounds = new Reruns((id) => this.attend(id));
   private readonly busy = new Set<string>();
+  /** Projects in whose inbox a crash or a fault may have left events. */
+  private readonly unread = new Set<string>();
   /** Why a project's thread took nothing in the last round. */
   private readonly obstacles = new Map<string, string>();
   /** Settles the `obstacle` of each busy project's last event. */
@@ -71,6 +73,7 @@ export class Dispatcher implements Inboxes {
       await consume(this.core, id).catch((error) => {
         if (error instanceof DamagedRecord || !isOurs) throw error;
         // It is stored, so a round gets back to it.
+        this.unread.add(id);
         this.complain(id, error);
       });
       return { obstacle };
@@ -89,7 +92,7 @@ export class Dispatcher implements Inboxes {
       if (!this.busy.has(id)) this.outbox.doubt(id);
       this.busy.add(id);
       await this.core.queue.push(id);
-      this.rounds.schedule(id);
+      this.reread(id);
     }
     if (!ids) void this.erasures.watch();
   }
@@ -112,6 +115,11 @@ export class Dispatcher implements Inboxes {
     const marked = () =>
       this.markBusy(id)
         .then(work)
+        .catch((error) => {
+          // A write may have got through though its answer did not.
+          this.unread.add(id);
+          throw error;
+        })
         .finally(() => this.rounds.schedule(id));
     return this.durably(id, this.mutex.run(id, marked));
   }
@@ -134,8 +142,13 @@ export class Dispatcher implements Inboxes {
     return new Promise((resolve) => this.watched.set(id, resolve));
   }
 
+  private reread(id: string): void {
+    this.unread.add(id);
+    this.rounds.schedule(id);
+  }
+
   private hear(notice: Notice): void {
-    if (notice.project === undefined) for (const id of this.busy) this.rounds.schedule(id);
+    if (notice.project === undefined) for (const id of this.busy) this.reread(id);
     else if (!this.busy.has(notice.project)) return;
     else if (notice.kind === "draft") this.outbox.drafts.take(notice);
     else this.rounds.schedule(notice.project);
@@ -147,12 +160,17 @@ export class Dispatcher implements Inboxes {
     const failed = (error: unknown) => this.complain(id, error) ?? false;
     const round = async () => {
       this.obstacles.delete(id);
-      const obstacle = await this.outbox.empty(id, signal);
+      const { obstacle, isAtWork } = await this.outbox.empty(id, signal);
       if (obstacle !== undefined) {
         this.obstacles.set(id, obstacle);
         this.watched.get(id)?.(obstacle);
       }
-      return signal.aborted || this.mutex.run(id, () => this.rest(id)).catch(failed);
+      const isUnread = this.unread.delete(id);
+      // The end of the step brings another round.
+      if (signal.aborted || (isAtWork && !isUnread)) return true;
+      const isDone = await this.mutex.run(id, () => this.rest(id)).catch(failed);
+      if (!isDone) this.unread.add(id);
+      return isDone;
     };
     return untilDone(round, { signal, unref: false });
   }

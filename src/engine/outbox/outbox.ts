@@ -1,7 +1,7 @@
 import { layOut, rephrase } from "../../chat/layout.ts";
 import { DeliveryError, hasFault, type Post } from "../../chat/platform.ts";
 import { messageOf, Refusal } from "../../errors.ts";
-import type { Head } from "../../project/head.ts";
+import { type Head, runningStep } from "../../project/head.ts";
 import type { Outgoing } from "../../project/message.ts";
 import { retry } from "../../retry.ts";
 import type { Core } from "../core.ts";
@@ -9,6 +9,14 @@ import type { Outlet } from "../durable.ts";
 import { keys } from "../store/keys.ts";
 import { withContents } from "./contents.ts";
 import { Drafts } from "./drafts.ts";
+
+/** How the emptying of an outbox ended. */
+interface Emptied {
+  /** Why the thread takes nothing. The messages then stay stored. */
+  obstacle?: string;
+  /** All is sent, and a step is under way. */
+  isAtWork?: boolean;
+}
 
 /** Sends a project's stored messages to its thread, in order and once. */
 export class Outbox {
@@ -29,15 +37,21 @@ export class Outbox {
     this.unsure.add(id);
   }
 
-  /** Waits out passing faults. If the thread takes nothing, it resolves to why, and the messages stay stored. */
-  async empty(id: string, signal: AbortSignal): Promise<string | undefined> {
+  /** Waits out passing faults. */
+  async empty(id: string, signal: AbortSignal): Promise<Emptied> {
     const sendNext = () => this.sendNext(id).catch((error) => Promise.reject(this.noteFault(id, error)));
     try {
-      // At random, or threads that share a limit would all come back at the same moment.
-      while (await retry(sendNext, { signal, randomize: true, shouldRetry: ({ error }) => !hasFault(error, "gone") }));
-      return undefined;
+      for (;;) {
+        // At random, or threads that share a limit would all come back at the same moment.
+        const head = await retry(sendNext, {
+          signal,
+          randomize: true,
+          shouldRetry: ({ error }) => !hasFault(error, "gone"),
+        });
+        if (!head?.outbox.length) return { isAtWork: !!head && !!runningStep(head) };
+      }
     } catch (error) {
-      return signal.aborted ? undefined : messageOf(error);
+      return signal.aborted ? {} : { obstacle: messageOf(error) };
     }
   }
 
@@ -56,8 +70,8 @@ export class Outbox {
     return failure;
   }
 
-  /** False once nothing is left to send. */
-  private async sendNext(id: string): Promise<boolean> {
+  /** Returns the head as it then stands. */
+  private async sendNext(id: string): Promise<Head | undefined> {
     let head = await this.core.projects.head(id);
     const message = head?.outbox[0];
     if (head && message) {
@@ -68,7 +82,7 @@ export class Outbox {
       head = await this.markSent(id, message, posts.length);
     }
     if (head?.outbox.length === 0) this.drafts.follow(head);
-    return Boolean(head?.outbox.length);
+    return head;
   }
 
   private deliver(head: Head, message: Outgoing, post: Post): Promise<void> {

@@ -7,7 +7,6 @@ import { ModelError } from "../../model/model.ts";
 import { type Head, runningStep, runningTurn } from "../../project/head.ts";
 import type { Outcome, StepResult } from "../../project/outcome.ts";
 import { decide } from "../../project/rules/decide.ts";
-import type { Step } from "../../project/step.ts";
 import { STEPS } from "../../project/step.ts";
 import { retry } from "../../retry.ts";
 import type { RunStep, Tools } from "../../steps/context.ts";
@@ -25,13 +24,20 @@ const WIND_UP_MS = 10_000;
 // The steps bring the merger and the prompts with them, which the terminal's first prompt need not wait for.
 const runUsualStep: RunStep = async (step, context) => (await import("../../steps/steps.ts")).runStep(step, context);
 
+interface Job {
+  token: string;
+  cancel: AbortController;
+  /** The head, once it holds the token. */
+  claimed: Promise<Head | undefined>;
+}
+
 /** Takes steps from the queue, runs them, and commits what they return while it still holds the token. */
 export class Worker {
   private readonly core: Core;
   private readonly turns: SandboxTurns;
   private readonly meter: Meter;
   private readonly runStep: RunStep;
-  private readonly running = new Map<string, { token: string; cancel: AbortController }>();
+  private readonly running = new Map<string, Job>();
   private readonly closing = new AbortController();
 
   /** `runStep` is for a command that does more around each step. */
@@ -70,6 +76,7 @@ export class Worker {
     const job = this.running.get(id);
     if (!job) return;
     try {
+      await job.claimed;
       if (runningTurn(await this.core.projects.head(id))?.token !== job.token) job.cancel.abort();
     } catch {
       // The step runs on, and its commit checks the token again.
@@ -78,23 +85,16 @@ export class Worker {
 
   private async work(id: string): Promise<void> {
     const { core } = this;
-    const job = { token: randomUUID(), cancel: new AbortController() };
-    const head = await this.persist(() => this.claim(id, job.token));
-    const step = head && runningStep(head);
-    if (!head || !step) return;
-    // A worker that lost its lease may still be at it.
-    if (runningTurn(head)?.claims !== 1) core.bus.publish({ kind: "changed", project: id });
-
+    const token = randomUUID();
+    const job = { token, cancel: new AbortController(), claimed: this.persist(() => this.claim(id, token)) };
+    // Before the claim has ended, so that a stop which follows it at once is heard.
     this.running.set(id, job);
-    // A stop may have come between the claim and now.
-    void this.cancelIfReplaced(id);
-    const result = await this.perform(head, step, job.cancel.signal);
-    this.running.delete(id);
-    if (this.closing.signal.aborted) return;
+    const result = await this.perform(job).finally(() => this.running.delete(id));
+    if (!result || this.closing.signal.aborted) return;
 
     const applyResult = () =>
       commit(core, id, (current, circumstances) =>
-        current && runningTurn(current)?.token === job.token
+        current && runningTurn(current)?.token === token
           ? decide(current, { kind: "result", result }, circumstances)
           : undefined,
       );
@@ -125,7 +125,14 @@ export class Worker {
     });
   }
 
-  private async perform(head: Head, step: Step, signal: AbortSignal): Promise<StepResult> {
+  /** Undefined if there was no step to claim. */
+  private async perform({ claimed, cancel: { signal } }: Job): Promise<StepResult | undefined> {
+    const head = await claimed;
+    const step = head && runningStep(head);
+    if (!head || !step) return undefined;
+    // A worker that lost its lease may still be at it.
+    if (runningTurn(head)?.claims !== 1) this.core.bus.publish({ kind: "changed", project: head.id });
+
     const started = Date.now();
     const extras: Omit<StepResult, "outcome"> = { notices: [] };
     let outcome: Outcome;
