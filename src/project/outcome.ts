@@ -54,6 +54,8 @@ export type Outcome =
       added?: FileRef[];
       /** For feedback: the lines that it adds to the plan's interface, and the plan with them. */
       named?: { names: string[]; plan: string };
+      /** No Tester is there to write a test for the feedback. */
+      isTesterAway?: boolean;
       directions?: Directions;
       /** The manager's pictures that the program or its tests name. */
       uses?: string[];

@@ -23,15 +23,7 @@ import { writeFiles } from "./write-files.ts";
 type Progress = Pick<WrittenTests, "files" | "deleted">;
 
 export async function amend(context: StepContext, step: StepOf<"amend">): Promise<Outcome> {
-  const files = context.head.tests.files.filter((file) => file.owner === "tester");
-  // Nobody has called on the Tester, so it begins only where it would for a plan.
-  const isUnwanted = step.cause === "feedback" && files.length === 0 && !(await writesUnasked(context));
-  return {
-    kind: "amended",
-    tests: isUnwanted
-      ? { prose: "", files, vacuous: [] }
-      : await writeTests(context, step.cause === "owed" ? undefined : step),
-  };
+  return { kind: "amended", tests: await writeTests(context, step.cause === "owed" ? undefined : step) };
 }
 
 export async function writesUnasked({ head, withTester, verifier }: StepContext): Promise<boolean> {

@@ -167,6 +167,9 @@ async function change(
     disputes,
     files: added.length > 0 ? all.filter((file) => !added.includes(file)) : all,
     named: isAskedFor && head.plan ? await nameFeature(head.plan.text, names, files, changes) : undefined,
+    // Nobody has called on the Tester, so it begins only where it would for a plan.
+    isTesterAway:
+      isAskedFor && !(await tests).files.some(({ owner }) => owner === "tester") && !(await writesUnasked(context)),
     ...(await outfitOf(context, all, await tests)),
     added: added.map((file) => ({ ...file, owner: "tester" })),
     stat: await diffStat(context, head.version?.files ?? [], all),

@@ -14,10 +14,15 @@ async function definitionsAdded(before: TextFiles, changes: Changes): Promise<st
   const added: string[] = [];
   for (const [path, text] of changes) {
     if (!text || isTestFile(path)) continue;
-    const known = new Set((await outline(path, before.get(path) ?? ""))?.map(({ name }) => name));
-    for (const { kind, name = "_", start, head = start } of (await outline(path, text)) ?? []) {
+    const [old, lines] = [before.get(path) ?? "", text.split("\n")];
+    const oldLines = new Set(old.split("\n"));
+    // Most changes touch no definition's first line, and then the old text needs no parse.
+    const touched = (await outline(path, text))?.filter(({ start, head = start }) => !oldLines.has(lines[head] ?? ""));
+    if (!touched?.length) continue;
+    const known = new Set((await outline(path, old))?.map(({ name }) => name));
+    for (const { kind, name = "_", start, head = start } of touched) {
       if ((kind !== "function" && kind !== "class") || known.has(name) || name.startsWith("_")) continue;
-      const parameters = /\([^()]{0,150}\)/.exec(text.split("\n")[head]?.split(name).slice(1).join(name) ?? "")?.[0];
+      const parameters = /\([^()]{0,150}\)/.exec(lines[head]?.split(name).slice(1).join(name) ?? "")?.[0];
       added.push(`${code(name + (parameters ?? ""))} in ${code(path)}`);
     }
   }

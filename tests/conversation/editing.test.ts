@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { estimateTokens } from "../../src/text/tokens.ts";
 import { startSession } from "../support/session.ts";
 import { file, gate, PLAN } from "../support/team.ts";
@@ -100,4 +100,13 @@ test("a Coder that copies the path of its form's example writes the project's ow
   const { say } = await startSession({ coder: copying, planner: PLAN.replace("script.py", "solution.py") });
   await say("/newproject Mend it", { "solution.py": "def add(a, b):\n    pass\n" });
   expect(await say("/next")).toContain("**Version 2** · `solution.py`");
+});
+
+test("where there is no Tester, feedback is followed by no step of its own, and its note counts as untested", async () => {
+  const { app, say, head } = await withProgram(module(10), [edit("x * 7", "x * 70"), edit("x * 70", "x * 71")]);
+  await say("/next");
+  const measured = vi.spyOn(app.core, "measure");
+  await say("Make it 71");
+  expect(measured.mock.calls.flatMap(([{ step }]) => step ?? [])).toEqual(["code", "test"]);
+  expect((await head()).notes).toMatchObject([{ text: "Make it 71", failingBefore: [] }]);
 });

@@ -90,7 +90,7 @@ const HANDLERS: Handlers = {
     change.report({ from: "planner", text: approach }, `New approach: ${shorten(approach.replace(/\s+/g, " "), 120)}`);
   },
 
-  coded(change, { prose, files, stat, disputes, named, directions, uses = [] }, step) {
+  coded(change, { prose, files, stat, disputes, named, isTesterAway, directions, uses = [] }, step) {
     const { head } = change;
     const before = head.version;
     head.inputs = overlay(
@@ -116,7 +116,8 @@ const HANDLERS: Handlers = {
       change.agenda.unshift({ kind: "review", ifPassing: true });
     change.agenda.unshift({ kind: "test" });
     const about = listNotes(notes);
-    if (note)
+    if (isTesterAway) for (const each of notes) each.failingBefore = [];
+    else if (note)
       change.agenda.unshift({ kind: "amend", cause: "feedback", about, notes: notes.map(({ number }) => number) });
   },
 

@@ -70,7 +70,7 @@ function refuseMistypedCommand(text: string, persona: Persona): void {
     );
   }
   const [, typed = ""] = /^[!/]([a-z]{3,20})(?:\s|$)/i.exec(text) ?? [];
-  const meant = COMMAND_NAMES.find((name) => name.length > 2 && isSlipFor(name, typed.toLowerCase()));
+  const meant = typed && COMMAND_NAMES.find((name) => name.length > 2 && isSlipFor(name, typed.toLowerCase()));
   if (meant)
     throw new Refusal(
       `There is no command ${code(typed)}. Did you mean \`!${meant}\`? \`${persona}:\` in front sends it as a reply.`,
