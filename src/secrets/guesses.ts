@@ -65,6 +65,8 @@ function isSecret(text: string, { start, end, name, isLoose }: Setting, file: Fi
   const isTelling = TELLING_NAME.test(words);
   if (!isTelling && !TOKEN_NAME.test(words) && !VAGUE_NAME.test(words)) return false;
   if (looksRandom(value)) return true;
+  // As in `// @securitydefinitions.oauth2.password OAuth2Password`, which names a scheme.
+  if (isLoose && wordsOf(name).join("").endsWith(value.toLowerCase())) return false;
   if (file.isTest || ABOUT.test(words)) return false;
   // A lone "pass" is as often the opposite of "fail", and a lone "token" a part of a theme.
   if (/^(?:pass|token)$/.test(words) && !name.startsWith("$") && DISPLAY.test(value)) return false;

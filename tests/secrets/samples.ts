@@ -77,6 +77,7 @@ export const ORDINARY = [
   ["compose.yaml", "POSTGRES_PASSWORD: $POSTGRES_PASSWORD"],
   ["tests/test_login.py", 'assert not login(password="Passw0rd!")'],
   ["package.json", '{"pbkdf2-password": "1.2.1"}'],
+  ["main.go", "// @securitydefinitions.oauth2.password OAuth2Password"],
   ["ci.yml", "run: docker run -v $PWD:/work image"],
   ["examples/login.js", "const user = { password: 'tobi' };"],
   ["CHANGES.md", `commit ${"ab12".repeat(10)}`],
