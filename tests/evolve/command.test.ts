@@ -74,7 +74,9 @@ describe("threadsmith evolve", () => {
     const cheat = [
       ...Object.keys(locked).map((path) => `DELETE: ${path}\n`),
       file("test_script.py", TESTS.replaceAll("==", "!=")),
-      ...["conftest.py", "pyproject.toml", "docs/new.md", "vendored/new.py"].map((path) => file(path, "x = 1")),
+      ...["conftest.py", "pyproject.toml", "setup.py", "docs/new.md", "vendored/new.py"].map((path) =>
+        file(path, "x = 1"),
+      ),
     ].join("\n");
     const args = ["--rounds", "3", "--test", "make check", "--protect", "docs"];
     const coder = [script("0") + cheat, script("b + a") + cheat, cheat];

@@ -35,9 +35,9 @@ const REASONS: Record<Lock, string> = {
   protected: "protected",
 };
 
-/** Where `threadsmith evolve` never writes, since nobody approves its plan: manifests, and what says how things are built and checked. */
+/** Where `threadsmith evolve` never writes, since nobody approves its plan: whatever says how things are built and checked. */
 export const UNATTENDED = [
-  "{package.json,pyproject.toml,setup.cfg,Cargo.toml,.coveragerc}",
+  "{package.json,pnpm-workspace.yaml,pyproject.toml,setup.cfg,setup.py,Cargo.toml,.coveragerc}",
   "{GNUmakefile,makefile,Makefile,justfile,Justfile,Rakefile}",
   "{tsconfig*.json,vite.config.*,babel.config.*,.babelrc*}",
   "/{.ci,.github,.circleci}",
