@@ -104,13 +104,17 @@ export async function checkRecipes(settings: Settings): Promise<Finding[]> {
 
 /** Older ones cannot be kept from the machine's own settings. */
 const OLDEST_GIT = "2.32";
+const OLDEST_TO_MERGE = "2.38";
 
 export async function checkGit(): Promise<Finding[]> {
   const printed = await git(".", ["version"]).catch(() => "");
   const version = /\b\d+\.\d+(\.\d+)?/.exec(printed)?.[0];
   const ok = version !== undefined && isAtLeast(version, OLDEST_GIT);
   const fix = `Install git ${OLDEST_GIT} or later (\`sudo apt install git\`). Repositories, \`publish\` and \`evolve\` need it.`;
-  return [{ ok, subject: "Git", detail: version ?? "It is not installed.", fix: ok ? undefined : fix }];
+  const remark = ok && !isAtLeast(version, OLDEST_TO_MERGE) ? `. Only \`sync\` needs ${OLDEST_TO_MERGE} or later.` : "";
+  return [
+    { ok, subject: "Git", detail: version ? version + remark : "It is not installed.", fix: ok ? undefined : fix },
+  ];
 }
 
 function isAtLeast(version: string, least: string): boolean {

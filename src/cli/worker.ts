@@ -22,7 +22,7 @@ export async function worker(): Promise<number> {
 async function workerSettings(): Promise<Settings> {
   if (!loadSettings().THREADSMITH_DATABASE_URL) {
     throw new SetupError(
-      "A worker needs THREADSMITH_DATABASE_URL, the cluster's PostgreSQL (docs/cluster.md). Without one, `threadsmith start` does all the work itself.",
+      "A worker needs THREADSMITH_DATABASE_URL, the cluster's PostgreSQL (docs/cluster.md). Without one, the bot does all the work itself.",
     );
   }
   return loadSettingsWithModel();

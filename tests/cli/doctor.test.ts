@@ -1,8 +1,8 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../src/assets.ts";
-import { checkNode } from "../../src/cli/doctor-setup.ts";
+import { checkGit, checkNode } from "../../src/cli/doctor-setup.ts";
 import { keys } from "../../src/engine/store/keys.ts";
 import { openSqlite, sqlitePath } from "../../storage/sqlite.ts";
 import { folderWith } from "../sandbox/support.ts";
@@ -138,4 +138,16 @@ describe("on Ubuntu", () => {
       /Mend: Ubuntu's Chromium is a snap.*`env PLAYWRIGHT_BROWSERS_PATH=0 .*cli\.js install --with-deps --only-shell chromium`/,
     );
   });
+});
+
+test.each([
+  ["2.31.1", false, "2.31.1"],
+  ["2.34.1", true, "2.34.1. Only `sync` needs 2.38 or later."],
+  ["2.38.0", true, "2.38.0"],
+])("doctor says what git %s is good for", async (version, ok, detail) => {
+  const dir = scratch();
+  writeFileSync(join(dir, "git"), `#!/bin/sh\necho git version ${version}\n`, { mode: 0o755 });
+  vi.stubEnv("PATH", dir);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  expect(await checkGit()).toMatchObject([{ ok, detail }]);
 });

@@ -169,6 +169,8 @@ describe("judging against the baseline", () => {
     const said = await session.say("/auto");
     expect(said).toContain("The fee comes from the bank");
     expect(said).not.toContain("repeated an earlier attempt");
+    expect(said).toContain("The Coder changed nothing: trying a fresh approach");
+    expect(said).not.toMatch(/changed nothing\n.*changed nothing:/);
   });
 });
 

@@ -161,6 +161,7 @@ function startAfresh(change: Change, loop: Auto, why: string): void {
     block(change, `${why}, and both fresh approaches are used up.`);
     return;
   }
+  if (loop.log.at(-1) === why) loop.log.pop();
   const isUnplanned = loop.approaches === 0 && canDoWithoutPlan(change.head);
   Object.assign(loop, { approaches: loop.approaches + 1, fixes: 0, course: { is: "trying" } });
   if (isUnplanned) {
