@@ -108,6 +108,11 @@ export function readPlan(reply: string, existing: string[]): Omit<Plan, "revisio
   return { text, entry, files: [...new Set([entry, ...files])], ...(example && { example }) };
 }
 
+/** The names that its interface calls, but not on an object. */
+export function functionsOf(plan: string): string[] {
+  return textOf(sectionOf(linesOf(plan), "interface")).match(/(?<![\w.])\w{1,100}(?=\()/g) ?? [];
+}
+
 /** The plan with these lines at the end of its interface. */
 export function withInterface(plan: string, added: string[]): string {
   const lines = linesOf(plan);

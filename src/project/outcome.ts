@@ -17,6 +17,8 @@ export interface WrittenTests {
   isOwed?: boolean;
   /** For feedback: the tests, or whole files, that have come to fail on the version that it was about. */
   failingBefore?: string[];
+  /** The request's examples, which are locked with the Tester's first tests. */
+  examples?: FileRef;
 }
 
 /** A project's files, sorted as its head holds them. */

@@ -30,6 +30,8 @@ export const FileRef = z.object({
   mode: z.enum(["executable", "link"]).optional(),
   /** Set for an upload that was a picture by itself, and no part of a zip or a folder. */
   isPicture: z.literal(true).optional(),
+  /** Set for the tests that were made of the request's examples. */
+  isFromRequest: z.literal(true).optional(),
 });
 export type FileRef = z.infer<typeof FileRef>;
 

@@ -120,6 +120,12 @@ export interface Language {
   directions(entry: string, project: ProjectText): { prepare: string[]; start?: string };
   /** Where the Tester's tests go: a new file that the baseline's own runner collects. */
   testFile(entry: string, baseline: FileTree): string;
+  /** A test file of the examples in these pieces of code, as far as they call what the entry point offers. */
+  exampleTests?(
+    pieces: string[],
+    entry: string,
+    isOffered: (name: string) => boolean,
+  ): Promise<{ path: string; text: string } | undefined>;
   testerGuide(entry: string, testFile: string, baseline: FileTree): string[];
   coderGuide(entry: string): string[];
   /** A source file that does nothing, but that the source of `tests` can still import where the language allows. */

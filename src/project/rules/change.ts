@@ -83,6 +83,9 @@ export class Change {
     for (const reply of repliesTo(step)) {
       head.notes = head.notes.filter((note) => note.text !== reply.text);
       head.notes.push({ ...reply, number: ++head.counts.notes, version: head.version?.number });
+      // A note may overrule the request's examples, so the Tester keeps them from now on.
+      for (const file of head.tests.files.filter(({ isFromRequest }) => isFromRequest))
+        head.tests.files = overlay(head.tests.files, [{ ...file, owner: "tester", isFromRequest: undefined }]);
     }
     if (
       repliesTo(step).length > 0 &&

@@ -1,11 +1,12 @@
-import { paragraphs, shorten } from "../../text/markdown.ts";
+import { code, paragraphs, shorten } from "../../text/markdown.ts";
 import { asideFor, withAside } from "../aside.ts";
 import { currentEvidence, type Head } from "../head.ts";
 import { revealFailing } from "../held.ts";
 import { button } from "../messages/buttons.ts";
 import { testLine, testReport, testsMessage } from "../messages/evidence.ts";
+import { attach } from "../messages/work.ts";
 import type { OutcomeOf, WrittenTests } from "../outcome.ts";
-import type { Evidence, Trial } from "../schema.ts";
+import type { Evidence, FileRef, Trial } from "../schema.ts";
 import { isBaseline } from "../standing.ts";
 import type { Step } from "../step.ts";
 import { fileOf } from "../test-ids.ts";
@@ -121,6 +122,7 @@ export function onAmended(change: Change, { tests }: OutcomeOf<"amended">, step:
 export function lockTests(change: Change, written: WrittenTests): boolean {
   const { head } = change;
   const before = head.tests.files.filter((file) => file.owner === "tester");
+  if (written.examples && head.counts.notes === 0) lockExamples(change, written.examples);
   head.tests.owed = written.isOwed;
   if (written.isOwed) return false;
   head.tests.wanted = false;
@@ -135,4 +137,10 @@ export function lockTests(change: Change, written: WrittenTests): boolean {
   if (before.length > 0 || written.diff) change.say(message);
   else change.report(message, `The Tester wrote ${written.files.map((file) => file.path).join(", ")}`);
   return true;
+}
+
+function lockExamples(change: Change, file: FileRef): void {
+  change.changeTests({ files: overlay(change.head.tests.files, [file]) });
+  const line = `The examples in your request are locked as tests, in ${code(file.path)}`;
+  change.report({ text: `${line}.`, files: attach([file]) }, line);
 }

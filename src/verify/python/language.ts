@@ -60,6 +60,7 @@ export const python: Language = {
   rig: async () => (await import("./rig.ts")).rig,
   directions,
   testFile: (entry, baseline) => placeForTests(entry, baseline).path,
+  exampleTests: async (...args) => (await import("./examples.ts")).exampleTests(...args),
   testerGuide(entry, testFile, baseline) {
     const { example, runner } = placeForTests(entry, baseline);
     const offline = "There is no network and nobody types";

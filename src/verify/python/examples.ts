@@ -1,0 +1,65 @@
+import { type Grammar, grammarOf } from "../../syntax/grammars.ts";
+import { field, namedChildren, type SyntaxNode, withTree } from "../../syntax/parse.ts";
+import type { Language } from "../language.ts";
+import { moduleOf } from "./start.ts";
+
+interface Example {
+  name: string;
+  code: string;
+}
+
+const MOST_EXAMPLES = 50;
+const LONGEST_PIECE = 20_000;
+const SCALAR = /^(integer|float|true|false|none)$/;
+const COMPOUND = /^(list|tuple|set|dictionary|pair|unary_operator|parenthesized_expression|argument_list)$/;
+/** A prompt's line, and the next one unless it is a prompt too or ends the docstring. */
+const DOCTEST = /^[ \t]*>>>(.*)(?:\n(?![ \t]*(?:>>>|"""|'''))(.*))?/gm;
+
+function isLiteral(node: SyntaxNode | undefined): boolean {
+  if (!node) return false;
+  if (node.type === "string") return node.descendantsOfType("interpolation").length === 0;
+  if (node.type === "keyword_argument") return isLiteral(field(node, "value"));
+  return SCALAR.test(node.type) || (COMPOUND.test(node.type) && namedChildren(node).every(isLiteral));
+}
+
+/** `name(literals) == literal`, with or without `assert`. A fraction is left out, since people round those. */
+function exampleIn(statement: SyntaxNode): Example | undefined {
+  const [comparison] = /^(assert|expression)_statement$/.test(statement.type) ? namedChildren(statement) : [];
+  const [call, sign, result, more] = comparison?.type === "comparison_operator" ? comparison.children : [];
+  if (!comparison || call?.type !== "call" || sign?.type !== "==" || !result || more) return undefined;
+  const [name, given] = [field(call, "function"), field(call, "arguments")];
+  const isExact = isLiteral(result) && result.descendantsOfType("float").length === 0;
+  const isPlain = name?.type === "identifier" && !!given?.namedChildCount && isLiteral(given);
+  return isPlain && isExact ? { name: name.text, code: comparison.text } : undefined;
+}
+
+function withoutPrompts(piece: string): string {
+  const shown = [...piece.matchAll(DOCTEST)].map(([, call = "", result = ""]) =>
+    result.trim() ? `${call.trim()} == ${result.trim()}` : call.trim(),
+  );
+  return shown.length > 0 ? shown.join("\n") : piece.trim();
+}
+
+/** All or none: any other statement may be what the next example relies on. */
+function examplesOf(piece: string): Promise<Example[]> {
+  return withTree(grammarOf(".py") as Grammar, withoutPrompts(piece), (root) => {
+    const found = namedChildren(root)
+      .filter(({ type }) => !/^(comment|import_\w+)$/.test(type))
+      .map(exampleIn);
+    return !root.hasError && found.every((each) => each !== undefined) ? found : [];
+  });
+}
+
+export const exampleTests: NonNullable<Language["exampleTests"]> = async (pieces, entry, isOffered) => {
+  const examples: Example[] = [];
+  for (const piece of pieces.filter(({ length }) => length <= LONGEST_PIECE)) {
+    const found = await examplesOf(piece.replaceAll("\r", ""));
+    if (found.every(({ name }) => isOffered(name))) examples.push(...found);
+    if (examples.length >= MOST_EXAMPLES) break;
+  }
+  const module = moduleOf(entry);
+  if (examples.length === 0 || !/^[a-z_][\w.]*$/i.test(module)) return undefined;
+  const heading = `"""The examples in the request."""\n\nfrom ${module} import ${[...new Set(examples.map(({ name }) => name))].join(", ")}\n`;
+  const tests = examples.map(({ code }, index) => `def test_example_${index + 1}():\n    assert ${code}\n`);
+  return { path: "test_request.py", text: [heading, ...tests.slice(0, MOST_EXAMPLES)].join("\n\n") };
+};

@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { exampleTests } from "../../src/verify/python/examples.ts";
+
+const assertionsOf = async (...pieces) =>
+  (await exampleTests(pieces, "script.py", (name) => ["mid", "put"].includes(name)))?.text.match(/(?<=assert ).*/g);
+
+test.each([
+  ["mid([1, -2]) == 1", ["mid([1, -2]) == 1"]],
+  [
+    "from x import mid\r\nassert mid('a', by={1: (2,)}) == 'a', 'why'\r\n# so\r\nassert mid(1.5) == None",
+    ["mid('a', by={1: (2,)}) == 'a'", "mid(1.5) == None"],
+  ],
+  [
+    'def mid(xs):\n    """\n    >>> mid([7])\n    7\n    >>> mid([]) == 0\n    """\n',
+    ["mid([7]) == 7", "mid([]) == 0"],
+  ],
+])("%j holds examples", async (piece, assertions) => {
+  expect(await assertionsOf(piece)).toEqual(assertions);
+});
+
+test.each([
+  "mid(xs) == 2",
+  "mid() == 2",
+  "mid([1]) != 2",
+  "mid([1]) == 2 == 2",
+  "mid([1, 2]) == 1.5",
+  "mid([1]) == exit()",
+  "mid(f'{exit()}') == 2",
+  "mid(*[1]) == 2",
+  "len([1]) == 1",
+  "a.mid([1]) == 1",
+  "put(1)\nassert mid(1) == 1",
+  ">>> put(1)\n>>> mid(1)\n1",
+  ">>> mid([])\nTraceback (most recent call last):",
+  ">>> mid([1])\n[1,\n 2]",
+  "mid([1) == 2",
+])("%j holds none that can stand by itself", async (piece) => {
+  expect(await assertionsOf(piece)).toBeUndefined();
+});
