@@ -63,7 +63,9 @@ export class Conversation {
 
   /** Says why the last reply will not do. Before any work, a new opening says so instead. */
   sendBack(remark: string): void {
-    if (this.hasWorked && this.#last) this.#exchanges.push({ ...this.#last, results: [], remark });
+    const last = this.#exchanges.at(-1);
+    if (last && this.#last) this.#exchanges.push({ ...this.#last, results: [], remark });
+    else if (last) last.remark = paragraphs(last.remark, remark);
   }
 
   async ask(opening: Opening, listener: Listener): Promise<Pick<Spoken, "text" | "stopped">> {
@@ -100,6 +102,8 @@ export class Conversation {
       isNew = true;
       const heard = last ? await this.#steering.news() : [];
       const left = Math.min(this.#callsLeft, (last && this.#last?.affords) ?? Number.POSITIVE_INFINITY);
+      // If this call fails, there is no reply to send back.
+      this.#last = undefined;
       const mustAnswer = left <= 1 || this.#isStuck();
       const remark = last && paragraphs(last.remark, this.#steering.remarkOn(heard), urging(mustAnswer ? 1 : left));
       const onText = (text: string) => (opensRunBlock(text) ? undefined : watch(text));

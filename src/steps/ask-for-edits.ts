@@ -14,6 +14,7 @@ import type { EditForm } from "../personas/edit-form.ts";
 import { answerIn } from "../personas/form.ts";
 import type { Prompt } from "../personas/prompt.ts";
 import { standInsIn } from "../secrets/veil.ts";
+import { closeFence } from "../text/fences.ts";
 import { count, lines, some } from "../text/markdown.ts";
 
 export interface EditRequest {
@@ -46,11 +47,12 @@ export async function askForEdits(
     const isShown = (word: string) => prompt.user.includes(word) || !!folder?.isStandIn(word);
     return withTrueStandIns(await applyReply(text, current, given), current, isShown);
   };
-  // Not the Tester's, whose first file would then stand without the held one.
   const keepFinished = async (text: string) => {
-    const applied = persona === "coder" ? await apply(finishedPart(text, ...now())) : undefined;
+    const applied = await apply(finishedPart(text, ...now()));
     // What was to take a deleted file's place may be in the part that never came.
-    if (applied?.kind === "changed") folder?.lay(new Map([...applied.changes].filter(([, now]) => now !== null)));
+    const finished = applied.kind === "changed" ? [...applied.changes].filter(([, now]) => now !== null) : [];
+    // The Tester's first file does not stand without a held one that was begun.
+    if (persona === "coder" || finished.length > 1 || closeFence(text) === text) folder?.lay(new Map(finished));
   };
   let cutShort: Applied | undefined;
 

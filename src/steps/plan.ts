@@ -2,7 +2,6 @@ import type { Ground } from "../agent/mirror.ts";
 import { type PersonaTurn, takeTurn } from "../agent/turn.ts";
 import { BadReply, type Voice } from "../agent/voice.ts";
 import type { TextFiles } from "../files/files.ts";
-import { ModelError } from "../model/model.ts";
 import { answerIn, type Read } from "../personas/form.ts";
 import { foldBrief, lookBrief, planBrief, proposeBrief, rethinkBrief } from "../personas/planner.ts";
 import type { Prompt } from "../personas/prompt.ts";
@@ -20,7 +19,6 @@ import type { Outcome } from "../project/outcome.ts";
 import type { StepOf } from "../project/step.ts";
 import { wordsOf } from "../project/step.ts";
 import { broughtFiles, deliveredFiles, pathsOf } from "../project/tree.ts";
-import { closeFence } from "../text/fences.ts";
 import { paragraphs, shorten } from "../text/markdown.ts";
 import { baselineOf } from "./baseline.ts";
 import type { StepContext } from "./context.ts";
@@ -29,14 +27,11 @@ import { programGround } from "./ground.ts";
 import { picturesFor } from "./pictures.ts";
 import { setAsideBy, testsToChangeBy } from "./plan-tests.ts";
 import { readTexts } from "./reading.ts";
-import { inForm, readingTurn, speak } from "./speak.ts";
+import { hasRunOn, inForm, readingTurn, speak } from "./speak.ts";
 
 async function askPlanner(turn: PersonaTurn, prompt: Prompt): Promise<string> {
-  const reply = await speak(turn, prompt, { isEnough: (text) => finishedPlan(text) !== undefined }).catch((error) => {
-    if (!(error instanceof ModelError && error.beforeCut && reachesAssumptions(error.beforeCut))) throw error;
-    turn.voice.notice("The Planner ran on to the limit of a reply, so the plan ends at its last whole line.");
-    return closeFence(error.beforeCut.trimEnd());
-  });
+  const isEnough = (text: string) => finishedPlan(text) !== undefined;
+  const reply = await speak(turn, prompt, { isEnough, isWhole: reachesAssumptions });
   const plan = finishedPlan(reply);
   if (plan) turn.voice.notice("The Planner ran on past the end of its plan, and was cut short.");
   return (plan ?? reply).trim();
@@ -71,6 +66,8 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
     ...planBrief(head, recipe.prompts.planner, files, wordsOf(step, head)),
     pictures: await picturesFor(context, false),
   };
+  // A loop has nobody to ask, and the request itself is something to work to.
+  const isNeeded = head.loop && !head.plan && !step.replies;
   const { reply } = await readingTurn(context, { persona: "planner", brief, looks: true }, (turn, prompt) =>
     inForm(turn, "plan", prompt, async (asked) => {
       const reply = await askPlanner(turn, asked);
@@ -80,9 +77,11 @@ export async function plan(context: StepContext, step: StepOf<"plan">): Promise<
         misfit: isPlan(reply, head.plan?.text) || mayAnswer ? undefined : "It has no numbered requirements.",
       };
     }),
-  );
-  // A loop has nobody to ask, and the request itself is something to work to.
-  const isNeeded = head.loop && !head.plan && !step.replies;
+  ).catch((error) => {
+    if (!isNeeded || !hasRunOn(error)) throw error;
+    context.notice("The Planner ran on to the limit of a reply, so your request itself is the plan.");
+    return { reply: "" };
+  });
   if (!isPlan(reply, head.plan?.text) && !isNeeded) return { kind: "answered", text: answerIn(reply) ?? reply };
   const request = `## Requirements\n1. ${shorten(head.request.replace(/\s+/g, " "), 500)}`;
 

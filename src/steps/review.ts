@@ -64,6 +64,7 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
   const [diff, conflicts] = [unifiedDiff(diffs), await conflictsAsTheyStood(context)];
   const brief = reviewBrief(head, { files, diff: diffs, outputs, conflicts, extra: recipe.prompts.reviewer }, said);
   const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && hasVerdict(text);
+  const isWhole = (text: string) => !readReview(text, idsToMark(head)).misfit;
   const written = pathsOf(programFiles(head).filter(({ owner }) => owner !== "manager" || !head.existingWork));
   const source = diff ? (diff.match(/^\+.*/gm) ?? []).join("\n") : written.map((path) => files.get(path)).join("\n");
   // It must see all that was written: the diff, where there is one, and else the files.
@@ -76,7 +77,7 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
   const { prompt, reading } = await readingTurn(context, task, async (turn, prompt) => ({
     prompt,
     reading: await inForm(turn, "review", prompt, async (asked): Promise<ReadReview | (Read & { answer: string })> => {
-      const reply = await speak(turn, asked, { display: withoutVerdict, isEnough });
+      const reply = await speak(turn, asked, { display: withoutVerdict, isEnough, isWhole });
       const answer = answerIn(reply) ?? (hasVerdict(reply) ? undefined : reply);
       // Unasked, an answer is no review, whatever follows it.
       if (answer !== undefined)
@@ -122,8 +123,9 @@ function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Ou
 export async function rule(context: StepContext, { disputes }: StepOf<"rule">): Promise<Outcome> {
   const { head } = context;
   const brief = rulingBrief(head, await readTexts(context, head.tests.files), disputes);
+  const isWhole = (text: string) => !readRulings(text, disputes).misfit;
   const { rulings } = await readingTurn(context, { persona: "reviewer", brief }, (turn, prompt) =>
-    inForm(turn, "ruling", prompt, async (asked) => readRulings(await speak(turn, asked), disputes)),
+    inForm(turn, "ruling", prompt, async (asked) => readRulings(await speak(turn, asked, { isWhole }), disputes)),
   );
   return { kind: "ruled", rulings };
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { SANDBOXED, startSession } from "../support/session.ts";
-import { adder, file, gate, PLAN, script, TESTS } from "../support/team.ts";
+import { adder, calls, file, gate, PLAN, script, TESTS } from "../support/team.ts";
 
 const START = "/newproject Add two numbers";
 const cut = (text) => ({ text, finish: "length" });
@@ -48,6 +48,45 @@ test("a Tester's first file does not stand without the held one", async () => {
   const { say, head } = await startSession({ tester: cut(file("test_script.py", TESTS) + UNFINISHED) }, SANDBOXED);
   for (const line of [START, "/next"]) await say(line);
   expect((await head()).tests.files).toEqual([]);
+});
+
+test("a Tester's finished file is kept where only prose runs on", async () => {
+  const { say, head } = await startSession(
+    { tester: cut(`${file("test_script.py", TESTS)}\nThese\ntests`) },
+    SANDBOXED,
+  );
+  for (const line of [START, "/next"]) await say(line);
+  expect((await head()).evidence.passed).toHaveLength(2);
+});
+
+test("a review that runs on after all its lines counts", async () => {
+  const reviewer = cut("VERDICT: FAIL\nIt is slow.\n\nR1: met\nR2: unmet, slow\n\n1. Use less.\n2. Also");
+  const { say, head, team } = await startSession({ reviewer });
+  for (const line of [START, "/next"]) await say(line);
+  expect(await say("/next")).toContain("The Reviewer ran on");
+  expect([(await head()).verdict, team.asked("reviewer").length]).toEqual([{ is: "FAIL" }, 1]);
+});
+
+test("one that runs on before them goes back once, and keeps what its tools have found", async () => {
+  const reviewer = [
+    calls(["read", { path: "script.py" }]),
+    cut("VERDICT: PASS\nWell\nand"),
+    "VERDICT: PARTIAL\nNearly.\n\nR1: met\nR2: unmet, slow",
+  ];
+  const { say, head, team } = await startSession({ reviewer });
+  for (const line of [START, "/next", "/next"]) await say(line);
+  expect((await head()).review).toMatchObject({ verdict: "PARTIAL", reason: "Nearly." });
+  const { messages } = team.asked("reviewer")[2].body;
+  expect(messages.map(({ role }) => role)).toEqual(["system", "user", "assistant", "tool", "user"]);
+  expect(messages.at(-1).content).toContain("far too long");
+});
+
+test("with nobody to ask, a Planner that runs on twice leaves the request as the plan", async () => {
+  const { say, head, team } = await startSession({ planner: cut(`${PLAN}\n- \`subtract(`) });
+  await say(START);
+  expect(await say("/auto")).toContain("your request itself is the plan");
+  expect(await head()).toMatchObject({ plan: { text: "## Requirements\n1. Add two numbers" }, version: { number: 1 } });
+  expect(team.asked("planner")).toHaveLength(4);
 });
 
 test("a plan that runs on in its assumptions ends at its last whole line", async () => {
