@@ -31,6 +31,8 @@ export function textView(screen: Screen, { unattended = false } = {}): View {
     const settled = draft ? settledRows(rows, from, progress) : rows;
     const before = printed.get(handle) ?? [];
     const fresh = unprinted(settled, before, handle === lastHandle);
+    // A loop's new heading follows from the lines that came with it.
+    if (draft && from === "bot" && before.length > 0 && fresh[0] === settled[0]) fresh.push(...fresh.splice(0, 1));
     if (draft) printed.set(handle, [...before, ...fresh.map((row) => row.gist)]);
     else printed.delete(handle);
 

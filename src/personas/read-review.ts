@@ -176,7 +176,9 @@ export function readRulings(reply: string, disputes: Dispute[]): { rulings: (Dis
   const missing = read.flatMap(({ wrong, stands }, index) => ((wrong ?? stands) === undefined ? `T${index + 1}` : []));
   return {
     rulings: read.map(({ test, wrong, stands }) => {
-      const reason = (wrong ?? stands ?? "").replace(/^./, (first) => first.toUpperCase()).slice(0, 400);
+      const reason = (wrong ?? stands ?? "The Reviewer gave no ruling on it.")
+        .replace(/^./, (first) => first.toUpperCase())
+        .slice(0, 400);
       return { test, wrong: wrong !== undefined, reason };
     }),
     misfit: missing.length > 0 ? `It has no line with STANDS or WRONG for ${missing.join(", ")}.` : undefined,

@@ -54,21 +54,23 @@ describe("auto", () => {
   });
 
   test.each([
-    ["the Tester's tests rely on", {}, []],
-    ["the manager has changed", { "test_script.py": TESTS }, ["Mind large numbers"]],
-  ])("never hides a plan that %s", async (_, files, replies) => {
+    ["the Tester's tests rely on", {}, [], 3],
+    ["the manager has changed", { "test_script.py": TESTS }, ["Mind large numbers"], 2],
+  ])("never hides a plan that %s", async (_, files, replies, wrong) => {
     const { say, team } = await startSession(
       {
         planner: (_, call) => PLAN + "\n- One more.".repeat(call),
         reviewer: ({ user }) => (user.includes("in doubt") ? "T1: STANDS\nT2: STANDS" : APPROVAL),
-        coder: [script("a - b"), script("a - b"), script()],
+        coder: (_, call) => script(call < wrong ? "a - b" : "a + b"),
       },
       SANDBOXED,
     );
     await say(START, files);
     for (const reply of replies) await say(reply);
     expect(await say("/auto")).toContain("trying a fresh approach");
-    expect(team.asked("coder").map(({ user }) => user.includes("## Requirements"))).toEqual([true, true, true]);
+    expect(team.asked("coder").map(({ user }) => user.includes("## Requirements"))).toEqual(
+      Array(wrong + 1).fill(true),
+    );
   });
 
   test("gives up after three approaches of four attempts, and delivers the best version", async () => {

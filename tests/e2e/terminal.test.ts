@@ -99,6 +99,19 @@ test.each([
   expect(printed).toEqual(["", "Threadsmith", "Ready.", "", ...rows]);
 });
 
+test("a loop's new heading is printed after the result that led to it", () => {
+  const printed = [];
+  const view = textView({
+    width: () => 80,
+    paint: (_, text) => text,
+    print: (all) => printed.push(...all),
+    status() {},
+  });
+  for (const text of ["0 fixes\n- v1 written", "1 fix\n- v1 written\n- v1 fails"])
+    view({ handle: "1", project: "adder", from: "bot", text, files: [], buttons: [], draft: true });
+  expect(printed).toEqual(["", "Threadsmith", "0 fixes", "- v1 written", "- v1 fails", "1 fix"]);
+});
+
 test.each([
   [["chat"], {}, /OPENAI_API_KEY[\s\S]*OPENAI_BASE_URL[\s\S]*THREADSMITH_MODEL=local/],
   [["chat"], { OPENAI_BASE_URL: "http://127.0.0.1:9/v1" }, /Set THREADSMITH_MODEL/],

@@ -134,7 +134,7 @@ test("disputes are read with their reasons, and a test stands unless plainly rul
   const { rulings, misfit } = readRulings("T2: not WRONG\n**T1**: WRONG, expect 5\nT3: stands.", disputes);
   expect(rulings.map(({ wrong, reason }) => [wrong, reason])).toEqual([
     [true, "Expect 5"],
-    [false, ""],
+    [false, "The Reviewer gave no ruling on it."],
     [false, ""],
   ]);
   expect(misfit).toMatch(/for T2\.$/);

@@ -7,6 +7,7 @@ import type { Evidence, Review } from "../schema.ts";
 import { toReply } from "../speech.ts";
 import { nextMove } from "../standing.ts";
 import { fileOf } from "../test-ids.ts";
+import { provesPass } from "../verdict.ts";
 import { testTally, uncounted } from "./evidence.ts";
 import { attach, commentsFile } from "./work.ts";
 
@@ -56,7 +57,8 @@ export function metLine(head: Head): string | undefined {
     requirements.total > 0 && `${requirements.met} of ${count(requirements.total, "requirement")}`,
     notes.total > 0 && `${notes.met} of ${count(notes.total, "note")}`,
   ].filter(Boolean);
-  const each = tested.length === requirements.total + notes.total ? ", each with a test behind it" : "";
+  const isTested = tested.length === requirements.total + notes.total && provesPass(currentEvidence(head));
+  const each = isTested ? ", each with a test behind it" : "";
   return parts.length > 0 ? `${parts.join(" and ")} met${each}` : undefined;
 }
 

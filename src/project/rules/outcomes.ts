@@ -1,6 +1,6 @@
 import { count, lines, paragraphs, shorten } from "../../text/markdown.ts";
 import type { Head } from "../head.ts";
-import { currentReview, currentSlot, journalNumber, roundOf } from "../head.ts";
+import { currentEvidence, currentReview, currentSlot, journalNumber, roundOf } from "../head.ts";
 import { revealFailing } from "../held.ts";
 import { LOOPS } from "../loops/loops.ts";
 import { reviewMessage } from "../messages/verdict.ts";
@@ -158,7 +158,13 @@ const HANDLERS: Handlers = {
       // An answer to a reply says nothing of what else the Coder owes.
       if (step.replies) change.head.disputes = disputes;
       else heardByCoder(change.head, disputes);
-      callForRulings(change, [], true);
+      // Code that the Coder stands by fails its tests a second time.
+      const failed = step.replies ? [] : (currentEvidence(change.head)?.failed ?? []);
+      callForRulings(
+        change,
+        failed.map(({ id }) => id),
+        true,
+      );
       change.log("The Coder changed nothing");
     }
     // With no plan to hold it, "then fix that" would refer to nothing.

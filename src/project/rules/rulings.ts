@@ -65,7 +65,7 @@ export function onRuled(change: Change, { rulings }: OutcomeOf<"ruled">): void {
   change.say({
     from: "reviewer",
     text: lines(
-      "**Ruling on the tests**, against the plan",
+      "**Ruling on the tests**",
       ...rulings.map((ruling) => `- ${code(ruling.test)} ${ruling.wrong ? "is wrong" : "stands"}. ${ruling.reason}`),
     ),
     buttons: managers.slice(0, 5).map((test) => {
