@@ -26,6 +26,15 @@ test("a right first attempt is delivered, though the Coder then gives way to a w
   expect(Buffer.from(await app.core.projects.contents(id).bytes(version.files[0].hash)).toString()).toBe(adder());
 });
 
+test("a test that can be passed only by breaking the example is ruled on", async () => {
+  const reviewer = ["T1: WRONG, the manager says 5", "VERDICT: PASS\nIt adds.\n\nR1: met\nR2: met"];
+  const lines = { coder: [script(), script("a * b")], tester: [testsOf(6), testsOf(5)], reviewer };
+  const { say, team } = await startSession(lines, SANDBOXED);
+  await say(START);
+  expect(await say("/auto")).toMatch(/is wrong.*verdict PASS/s);
+  expect(team.asked("coder")).toHaveLength(2);
+});
+
 test("a later note outranks the example, and the Tester may then correct it", async () => {
   const corrected = testsOf(6) + testsOf(6).replace("test_script.py", "test_request.py");
   const lines = { coder: [script(), script("a * b")], tester: [testsOf(5), corrected] };

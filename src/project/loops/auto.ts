@@ -82,6 +82,10 @@ export const auto: Loop<Auto> = {
     } else if (outcome.kind === "answered" && step.kind === "code") {
       const isExplained = repliesTo(step).length > 0 || change.agenda[0]?.kind === "rule";
       if (!isExplained) onUnchanged(change, loop);
+    } else if (outcome.kind === "ruled") {
+      // The change that was rolled back tried to pass a wrong test, and is owed no more.
+      const failed = currentEvidence(change.head)?.failed.map(({ id }) => id) ?? [];
+      if (outcome.rulings.some(({ test, wrong }) => wrong && failed.includes(test))) loop.setback = undefined;
     } else if (outcome.kind === "reviewed" && outcome.review.isVoid) {
       if (change.agenda.length === 0 && nextMove(change.head) === "review") deliverBlocked(change, VOID_REVIEW);
     } else if (outcome.kind === "tested" && outcome.evidence.remedy) {

@@ -43,10 +43,12 @@ export function callForRulings(change: Change, failedBefore: string[], changedNo
   for (const claim of head.disputes.splice(0)) {
     for (const id of testsMeant(head, claim, changedNothing)) doubts.set(id, claim.reason);
   }
-  for (const { id } of head.version?.origin === "coder" ? (head.evidence?.failed ?? []) : []) {
+  const isCoders = head.version?.origin === "coder";
+  for (const { id } of head.evidence?.failed ?? []) {
     if (doubts.has(id)) continue;
     if (isTesters(head, id) && failedBefore.includes(id)) doubts.set(id, "It failed twice running.");
-    else if (!isTesters(head, id) && isListed(head, id)) doubts.set(id, "The plan lists its file as one to change.");
+    else if (isCoders && !isTesters(head, id) && isListed(head, id))
+      doubts.set(id, "The plan lists its file as one to change.");
   }
   const disputes = [...doubts]
     .filter(([test]) => !head.tests.ruled.includes(test))

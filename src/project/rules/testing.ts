@@ -51,7 +51,10 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
     { ...report, text: paragraphs(report.text, offer?.text), buttons: offer?.buttons ?? undo },
     `v${version.number}: ${testLine(evidence)}`,
   );
-  callForRulings(change, version.origin === "coder" ? (before?.failed ?? []) : []);
+  // A loop goes back where the attempt to pass these tests broke others, so they may be at odds.
+  const failedBefore =
+    version.origin === "coder" ? before?.failed : version.origin === "rollback" && head.loop && trial.failed;
+  callForRulings(change, failedBefore || []);
 }
 
 /** Notes what later versions are judged against. Tests that existing work skips as it comes are not the Coder's doing. */
