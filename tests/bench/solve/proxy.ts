@@ -3,8 +3,10 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { readFailure } from "../../../src/model/failure.ts";
 import { estimateTokens } from "../../../src/text/tokens.ts";
 import { createBudget } from "./budget.ts";
+import { type Call, faultOf, type Heard, readCall, wordsOf } from "./faults.ts";
 
 export interface Upstream {
   baseUrl: string;
@@ -23,9 +25,6 @@ export interface Upstream {
 const UNLIMITED = Number.POSITIVE_INFINITY;
 const OUT_OF_TOKENS = { error: { message: "The attempt's tokens are spent.", code: "insufficient_quota" } };
 
-/** Faults of the server or its key, which say nothing about an arm. */
-const isServersFault = (status: number) => [401, 402, 403, 404, 429].includes(status) || status >= 502;
-
 function rewritten({ max_tokens, max_completion_tokens, ...body }, cap: number, upstream: Upstream) {
   const { model, temperature, reasoning } = upstream;
   return {
@@ -35,12 +34,6 @@ function rewritten({ max_tokens, max_completion_tokens, ...body }, cap: number, 
     ...(body.stream && { stream_options: { include_usage: true } }),
     ...(cap < UNLIMITED && { [reasoning ? "max_completion_tokens" : "max_tokens"]: cap }),
   };
-}
-
-/** What the model wrote, its calls of tools too, whether the reply was streamed, whole or cut off. */
-function wordsOf(reply: string): string {
-  const pieces = reply.matchAll(/"(?:content|reasoning\w*|arguments)":\s*("(?:[^"\\]|\\.)*")/g);
-  return [...pieces].map(([, quoted]) => JSON.parse(quoted)).join("");
 }
 
 /** The server's own count. A reply that was ended early has none, so it is estimated, at the rate of those that had. */
@@ -58,7 +51,8 @@ function createCounter() {
 
 /** Stands between one attempt and the model: it alone knows the key, and it counts and limits every arm's tokens alike. */
 export async function startProxy(upstream: Upstream) {
-  const tally = { calls: 0, rejected: 0, fault: undefined as string | undefined };
+  const tally = { calls: 0, rejected: 0 };
+  const calls: Call[] = [];
   const url = new URL(`${upstream.baseUrl.replace(/\/$/, "")}/chat/completions`);
   const [budget, tokensOf, spent] = [
     createBudget(upstream.tokens ?? UNLIMITED),
@@ -69,18 +63,18 @@ export async function startProxy(upstream: Upstream) {
   const underWay: Promise<void>[] = [];
 
   /** Adds to `heard` as the reply comes, so that a broken one is counted too. */
-  async function relay(body: object, response: ServerResponse, heard: { status?: number; reply: string }) {
+  async function relay(body: object, response: ServerResponse, heard: Heard) {
     const headers = { "content-type": "application/json", authorization: `Bearer ${upstream.apiKey ?? "none"}` };
     const outgoing = (url.protocol === "https:" ? https : http).request(url, { method: "POST", headers });
     response.once("close", () => outgoing.destroy());
     const [answer] = await once(outgoing.end(JSON.stringify(body)), "response");
     heard.status = answer.statusCode;
-    tally.fault = isServersFault(answer.statusCode) ? `it answered ${answer.statusCode}` : undefined;
     response.writeHead(answer.statusCode, { "content-type": answer.headers["content-type"] ?? "" });
     for await (const chunk of answer.setEncoding("utf8")) {
       heard.reply += chunk;
       response.write(chunk);
     }
+    heard.isWhole = true;
     response.end();
   }
 
@@ -97,17 +91,19 @@ export async function startProxy(upstream: Upstream) {
       return spent.abort();
     }
     if (request.socket.destroyed) return grant.settle(0);
-    const heard = { status: undefined, reply: "" };
+    const heard: Heard = { reply: "" };
     try {
       await relay(rewritten(body, grant.output, upstream), response, heard);
     } finally {
-      const isAnswered = heard.status === 200;
-      const tokens = isAnswered ? tokensOf(prompt, heard.reply) : 0;
+      const call = heard.status ? readCall(heard, body.stream, upstream) : { isAnswered: false };
+      calls.push(call);
+      const isRejected = !call.isAnswered && call.failure !== undefined;
+      const tokens = heard.status && !isRejected ? tokensOf(prompt, heard.reply) : 0;
       grant.settle(tokens);
       if (heard.status) {
         tally.calls++;
-        if (!isAnswered) tally.rejected++;
-        transcript.push({ messages: body.messages, reply: isAnswered ? wordsOf(heard.reply) : heard.reply, tokens });
+        if (call.failure) tally.rejected++;
+        transcript.push({ messages: body.messages, reply: call.failure ? heard.reply : wordsOf(heard.reply), tokens });
       }
     }
   }
@@ -115,7 +111,7 @@ export async function startProxy(upstream: Upstream) {
   const server = http.createServer((request, response) => {
     if (request.url !== "/v1/chat/completions") return void response.writeHead(404).end();
     const forwarded = forward(request, response).catch((error) => {
-      if (!request.socket.destroyed) tally.fault = error.message;
+      if (!request.socket.destroyed) calls.push({ isAnswered: false, failure: readFailure(error, upstream) });
       response.destroy();
     });
     underWay.push(forwarded);
@@ -126,11 +122,12 @@ export async function startProxy(upstream: Upstream) {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
     /** Aborts when a call is first refused for want of tokens. */
     spent: spent.signal,
-    /** `fault` is set if the last call failed through the server's fault. */
+    /** `fault` is set if the attempt says nothing about its arm. */
     async close() {
       server.close().closeAllConnections();
       await Promise.all(underWay);
-      return { ...tally, tokens: budget.spent(), outOfTokens: spent.signal.aborted, transcript };
+      const fault = faultOf(calls, upstream);
+      return { ...tally, fault, tokens: budget.spent(), outOfTokens: spent.signal.aborted, transcript };
     },
   };
 }

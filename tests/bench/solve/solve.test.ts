@@ -100,10 +100,10 @@ test("screens, measures afresh and weights, and goes on from a break at any stag
   const respond = (asked) => ([3, 7].includes(++calls) ? { status: 401, error: "Wrong key" } : play(asked));
   const { solve, results, file: written } = await startHarness(respond, [...problems, unsound]);
   const options = ["--arms", "bare", "--screen", "5", "--each", "1", "--tokens"];
-  await expect(solve(...options, "5000")).rejects.toThrow("it answered 401");
+  await expect(solve(...options, "5000")).rejects.toThrow("answered 401");
   appendFileSync(written, '{"stage":"scr');
   // Another budget leaves the screening standing.
-  await expect(solve(...options, "6000")).rejects.toThrow("it answered 401");
+  await expect(solve(...options, "6000")).rejects.toThrow("answered 401");
   const { stdout } = await solve(...options, "6000");
 
   expect(calls).toBe(4 + 2 + 2);
@@ -120,9 +120,11 @@ test("takes the bare model's solution, and not its longer examples", async () =>
   expect(results()).toMatchObject([{ solved: true }]);
 });
 
-test("does not hold a server's fault against an arm", async () => {
-  const { solve, results } = await startHarness(() => ({ status: 401, error: "Wrong key" }));
-  await expect(solve("--arms", "bare")).rejects.toThrow("it answered 401");
+test.each(["bare", "threadsmith"])("stops with the server's words when no call of %s is answered", async (arm) => {
+  const error = "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.";
+  const { solve, results } = await startHarness(() => ({ status: 400, error }));
+  const stderr = expect.stringContaining(`answered 400: ${error}\nA reasoning model needs --reasoning`);
+  await expect(solve("--arms", arm, "--only", "double")).rejects.toMatchObject({ code: 1, stderr });
   expect(results()).toEqual([]);
 });
 

@@ -8,7 +8,7 @@ import { startReplay } from "./replay.ts";
 import { type Key, openLines, openResults, type Result } from "./results.ts";
 import { digestOf, startOf, type Task } from "./task.ts";
 
-const GO_ON = "The same command goes on from here.";
+const GO_ON = "This attempt is not recorded. Finished ones are kept, and a new run goes on from them.";
 
 /** What shapes an attempt. Attempts side by side slow each other, which matters only under a limit on time. */
 export function setupOf(options: Options): string {
@@ -40,7 +40,7 @@ export function openTrials(options: Options) {
     const time = { timedOut: timeUp.aborted, seconds: Math.round(performance.now() - started) / 1_000 };
     const { fault, transcript, ...spent } = await proxy.close();
     await replay?.close();
-    if (fault) throw new Error(`The server at ${given.baseUrl} failed: ${fault}. ${GO_ON}`);
+    if (fault) throw new Error(`${task.id}, ${arm}: ${fault}\n${GO_ON}`);
     if (outcome.status === "rejected") throw outcome.reason;
     return { delivery: outcome.value, transcript, figures: { ...time, ...spent } };
   }
@@ -63,6 +63,7 @@ export function openTrials(options: Options) {
       `${result.tokens} tokens${result.outOfTokens ? " (its limit)" : ""}`,
       `${result.seconds} s${result.timedOut ? " (its limit)" : ""}`,
       result.rejected > 0 && `${result.rejected} of ${result.calls} calls rejected`,
+      result.calls === 0 && arm !== "reference" && "no call reached the model",
     ];
     reportFact(`${task.id}, ${stage === "screen" ? "screening" : arm}: ${remarks.filter(Boolean).join(", ")}`);
     return result;
