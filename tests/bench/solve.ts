@@ -8,8 +8,9 @@ import { readFixes } from "./solve/fixes.ts";
 import { readOptions } from "./solve/options.ts";
 import { readPolyglot } from "./solve/polyglot.ts";
 import { readProblems } from "./solve/problems.ts";
+import { checkReplay } from "./solve/replay-check.ts";
 import { shuffled, stratify } from "./solve/sample.ts";
-import { type Row, type Sample, summarize } from "./solve/summary.ts";
+import { type Row, type Sample, summarize, tabulate } from "./solve/summary.ts";
 import type { Tasks } from "./solve/task.ts";
 import { openTrials, setupOf } from "./solve/trials.ts";
 import { reportFact } from "./support/figures.ts";
@@ -41,10 +42,11 @@ async function choose(tasks: Tasks, trials: Trials): Promise<string[]> {
   const chosen: string[] = [];
   while (chosen.length < count && waiting.length > 0) {
     const batch = waiting.splice(0, count - chosen.length);
-    const sound = await queue.addAll(batch.map((id) => () => trials.canScore(tasks.get(id)())));
+    const sound = await queue.addAll(batch.map((id) => () => trials.canScore(id, tasks.get(id))));
     chosen.push(...batch.filter((_, index) => sound[index]));
   }
-  if (chosen.length === 0) throw new Error("None of the tasks can be scored here.");
+  const taken = options.kind === "fixes" ? ` ${options.tasks} was taken for a folder of fixes (docs/solve.md).` : "";
+  if (chosen.length === 0) throw new Error(`None of the tasks can be scored here.${taken}`);
   return chosen;
 }
 
@@ -63,6 +65,15 @@ async function measure(id: string, tasks: Tasks, trials: Trials): Promise<Row> {
   return Object.fromEntries(results.map((result) => [result.arm, result]));
 }
 
+function conclude(sample: Sample, { reused, made }: Trials["attempts"]): void {
+  if (reused > 0) reportFact(`${reused} of ${reused + made} attempts were reused from ${options.results}.`);
+  if (options.replay) {
+    tabulate(sample, options.arms);
+    const results = sample.flatMap(({ rows }) => rows.flatMap(Object.values));
+    console.log(checkReplay(results, options.replay));
+  } else summarize(sample, options.arms);
+}
+
 try {
   const [tasks, trials] = [readTasks(), openTrials(options)];
   installArms(options.arms);
@@ -76,7 +87,7 @@ try {
       rows: await Promise.all(stratum.rows.map((id) => measure(id, tasks, trials))),
     })),
   );
-  summarize(sample, options.arms);
+  conclude(sample, trials.attempts);
 } catch (error) {
   program.error(messageOf(error));
 }

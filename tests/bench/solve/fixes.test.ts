@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { scratch } from "../../support/process.ts";
@@ -7,6 +7,7 @@ import { openWorkshop } from "./arms/mini.ts";
 import { readFixes } from "./fixes.ts";
 import { harness } from "./harness.ts";
 import { createJudge } from "./judge.ts";
+import { digestOf } from "./task.ts";
 
 const OLD_TESTS =
   "from mean import mean\n\n\ndef test_pair():\n    assert mean([1, 3]) == 2\n\n\ndef test_needs_a_server():\n    assert False\n";
@@ -38,11 +39,22 @@ function folderOfFixes() {
   return { folder, describe };
 }
 
-test("a fix is solved by its replayed commit, and a commit that fixes nothing is left out", async () => {
-  const { solve, results } = harness("--tasks", folderOfFixes().folder, "--arms", "threadsmith");
+test("a fix is solved by its replayed commit, and commits that are missing or fix nothing are left out", async () => {
+  const { folder, describe } = folderOfFixes();
+  describe("typo", { commit: "deadbeef" });
+  const { solve, results } = harness("--tasks", folder, "--arms", "threadsmith");
   const { stdout } = await solve("--replay", "right");
   expect(results()).toMatchObject([{ task: "rounding", solved: true }]);
   expect(stdout).toContain("tidying is left out: its tests pass with nothing changed.");
+  expect(stdout).toMatch(/typo is left out: .*typo\.json: .*deadbeef/);
+  expect(stdout).toMatch(/┘\nThe set-up works: every attempt is solved\.\n$/);
+});
+
+test("a fix with a byte order mark is the same task", () => {
+  const { folder } = folderOfFixes();
+  writeFileSync(join(folder, "marked.json"), `\uFEFF${readFileSync(join(folder, "rounding.json"))}\r\n`);
+  const fixes = readFixes(folder);
+  expect(digestOf(fixes.get("marked")())).toBe(digestOf(fixes.get("rounding")()));
 });
 
 test("a fix must pass the new test and the old, whatever it makes of the test files", async () => {

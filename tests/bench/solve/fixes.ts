@@ -4,16 +4,19 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../../src/errors.ts";
 import { FileTree, staysInside } from "../../../src/files/file-tree.ts";
 import type { Mode } from "../../../src/files/files.ts";
+import { parseJson } from "../../../src/text/json.ts";
 import { isTestFile } from "../../../src/verify/conventions.ts";
 import { BENCH_CACHE } from "../support/python.ts";
-import type { Task, Tasks } from "./task.ts";
+import { reading, type Task, type Tasks } from "./task.ts";
 
 const Fix = z.strictObject({
   repository: z.string().min(1),
-  commit: z.string().regex(/^[0-9a-f]{7,64}$/, "must be a commit's hash"),
+  commit: z
+    .string()
+    .trim()
+    .regex(/^[0-9a-f]{7,64}$/i, "must be a commit's hash"),
   request: z.string().trim().min(1),
   tests: z.array(z.string()).optional(),
   test: z.string().optional(),
@@ -53,7 +56,10 @@ function treeAt(clone: string, commit: string): FileTree {
   return FileTree.of(files, modes);
 }
 
-function taskOf(id: string, fix: z.infer<typeof Fix>, folder: string): Task {
+function taskOf(id: string, bytes: Uint8Array, folder: string): Task {
+  const parsed = parseJson(bytes, Fix);
+  if ("problem" in parsed) throw new Error(parsed.problem);
+  const fix = parsed.value;
   const { repository, commit, request, test, setup } = fix;
   const clone = cloneOf(repository, commit, folder);
   const [fixed, files] = [treeAt(clone, commit), treeAt(clone, `${commit}^`)];
@@ -73,22 +79,14 @@ function taskOf(id: string, fix: z.infer<typeof Fix>, folder: string): Task {
   };
 }
 
-function naming<T>(path: string, work: () => T): T {
-  try {
-    return work();
-  } catch (error) {
-    const cause = error instanceof z.ZodError ? z.prettifyError(error) : String(error.stderr ?? messageOf(error));
-    throw new Error(`Cannot use ${path}: ${cause.trim()}`);
-  }
-}
+/** Hidden files are none: macOS writes a ._NAME.json beside each. */
+export const fixesIn = (folder: string) => readdirSync(folder).filter((name) => /^[^.].*\.json$/i.test(name));
 
 export function readFixes(folder: string): Tasks {
-  const names = readdirSync(folder).filter((name) => name.endsWith(".json"));
   return new Map(
-    names.map((name) => {
-      const [id, path] = [name.replace(/\.json$/, ""), join(folder, name)];
-      const fix = naming(path, () => Fix.parse(JSON.parse(readFileSync(path, "utf8"))));
-      return [id, () => naming(path, () => taskOf(id, fix, folder))];
+    fixesIn(folder).map((name) => {
+      const [id, path] = [name.replace(/\.json$/i, ""), join(folder, name)];
+      return [id, reading(path, () => taskOf(id, readFileSync(path), folder))];
     }),
   );
 }

@@ -1,8 +1,7 @@
-import { statSync } from "node:fs";
 import { Option, program } from "commander";
 import { count } from "../support/figures.ts";
 import { ARMS, type ArmName } from "./arms.ts";
-import { isPolyglot } from "./polyglot.ts";
+import { kindOf } from "./kind.ts";
 import { REPLAYS } from "./replay.ts";
 import { SPLITS } from "./sample.ts";
 
@@ -21,13 +20,6 @@ function between(least: number, most: number) {
     Number(typed) >= least && Number(typed) <= most
       ? Number(typed)
       : program.error(`${typed} is not a number from ${least} to ${most}.`);
-}
-
-function kindOf(path: string): keyof typeof KINDS {
-  const found =
-    statSync(path, { throwIfNoEntry: false }) ?? program.error(`--tasks ${path}: there is no such file or folder.`);
-  if (!found.isDirectory()) return "problems";
-  return isPolyglot(path) ? "polyglot" : "fixes";
 }
 
 const choice = (flags: string, about: string, choices: readonly string[]) => new Option(flags, about).choices(choices);

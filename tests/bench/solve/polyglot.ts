@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { FileTree } from "../../../src/files/file-tree.ts";
 import { isTestFile } from "../../../src/verify/conventions.ts";
-import { type Task, type Tasks, taskText, visibleCount } from "./task.ts";
+import { reading, type Task, type Tasks, taskText, visibleCount } from "./task.ts";
 
 interface Track {
   /** Matches one whole test. Without it, none is shown. */
@@ -47,7 +47,8 @@ function visiblePart(source: string, test: RegExp, percent: number): string | un
 
 function taskOf(id: string, dir: string, track: Track, visiblePercent: number): Task {
   const exists = (path: string) => existsSync(join(dir, path));
-  const read = (path: string) => readFileSync(join(dir, path), "utf8");
+  // Git may check out with CRLF, where the patterns would find no test to show.
+  const read = (path: string) => new TextDecoder().decode(readFileSync(join(dir, path))).replaceAll("\r\n", "\n");
   const withText = (paths: string[]) => paths.filter(exists).map((path): [string, string] => [path, read(path)]);
   const { solution, test, example, editor = [] } = JSON.parse(read(".meta/config.json")).files;
   const [entry] = solution;
@@ -92,7 +93,10 @@ export function readPolyglot(checkout: string, visiblePercent: number): { tasks:
     if (!track) leftOut.push(`${language} (${names.length})`);
     for (const name of track ? names : []) {
       const [id, dir] = [`${language}/${name}`, join(practiceIn(checkout, language), name)];
-      tasks.set(id, () => taskOf(id, dir, track, visiblePercent));
+      tasks.set(
+        id,
+        reading(dir, () => taskOf(id, dir, track, visiblePercent)),
+      );
     }
   }
   return { tasks, leftOut };

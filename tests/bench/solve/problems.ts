@@ -2,7 +2,9 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { z } from "zod";
+import { messageOf } from "../../../src/errors.ts";
 import { FileTree } from "../../../src/files/file-tree.ts";
+import { toText } from "../../../src/files/files.ts";
 import { plusTests } from "./evalplus.ts";
 import { type Task, type Tasks, taskText, visibleCount } from "./task.ts";
 
@@ -67,11 +69,24 @@ function parse(line: string, where: string): z.infer<typeof Problem> {
   }
 }
 
+function textOf(path: string): string {
+  try {
+    const text = toText(/\.gz$/i.test(path) ? gunzipSync(readFileSync(path)) : readFileSync(path));
+    if (text === undefined) throw new Error("it is not text in UTF-8");
+    return text;
+  } catch (error) {
+    throw new Error(`Cannot read ${path}: ${messageOf(error)}. Name a .jsonl or .jsonl.gz, as it was published.`);
+  }
+}
+
 export function readProblems(path: string, visiblePercent: number): Tasks {
-  const bytes = path.endsWith(".gz") ? gunzipSync(readFileSync(path)) : readFileSync(path);
   const tasks: Tasks = new Map();
-  for (const [index, line] of bytes.toString().split("\n").entries()) {
-    if (!line.trim()) continue;
+  // Trimming also takes a byte order mark and a carriage return, which would change a task's digest.
+  const lines = textOf(path)
+    .split("\n")
+    .map((line) => line.trim());
+  for (const [index, line] of lines.entries()) {
+    if (!line) continue;
     // Python writes Infinity and NaN, which are no JSON. Only Python reads the inputs that hold them.
     const json = line.replace(/("(?:[^"\\]|\\.)*")|-?Infinity|NaN/g, (_, string) => string ?? "null");
     const problem = parse(json, `Line ${index + 1} of ${path}`);

@@ -1,4 +1,5 @@
 import { appendFileSync, existsSync, readFileSync } from "node:fs";
+import { messageOf } from "../../../src/errors.ts";
 
 /** What a line of the results file is about. Work whose key is there is not done again. */
 export interface Key {
@@ -26,12 +27,19 @@ export interface Result extends Key {
   seconds: number;
 }
 
+const CAUSES = { ENOENT: "its folder does not exist", EISDIR: "it is a folder, not a file" };
+
 const nameOf = ({ stage, task, digest, arm, setup, build }: Key) =>
   JSON.stringify([stage, task, digest, arm, setup, build]);
 
 /** A file of JSON lines, to add to. A last line that a kill or a full disk tore is ended first. */
 export function openLines(path: string) {
-  appendFileSync(path, existsSync(path) && ![undefined, 10].includes(readFileSync(path).at(-1)) ? "\n" : "");
+  try {
+    appendFileSync(path, existsSync(path) && ![undefined, 10].includes(readFileSync(path).at(-1)) ? "\n" : "");
+  } catch (error) {
+    const cause = CAUSES[error.code] ?? messageOf(error);
+    throw new Error(`Cannot write to ${path}: ${cause}.`);
+  }
   return (line: object) => appendFileSync(path, `${JSON.stringify(line)}\n`);
 }
 
@@ -40,7 +48,7 @@ export function openResults(path: string) {
   const known = new Map<string, Key>();
   for (const [index, text] of readFileSync(path, "utf8").split("\n").entries()) {
     try {
-      const line = text && JSON.parse(text);
+      const line = text.trim() && JSON.parse(text.trim());
       if (line) known.set(nameOf(line), line);
     } catch {
       console.error(`Line ${index + 1} of ${path} is torn, and is passed over.`);

@@ -6,6 +6,7 @@ import { jsonLines, scratch } from "../../support/process.ts";
 import { APPROVAL, file, gate, PLAN } from "../../support/team.ts";
 import { harness } from "./harness.ts";
 import { readPolyglot } from "./polyglot.ts";
+import { checkReplay } from "./replay-check.ts";
 
 const SECRET = "-4217";
 const problem = (name, body, [shown, hidden]) => ({
@@ -51,6 +52,7 @@ test("scores by hidden tests, counts tokens and false PASSes, and resumes", asyn
     ["magnitude", "bare", false, false, 100],
     ["magnitude", "threadsmith", false, true, 300],
   ]);
+  expect(stdout).toContain("2 of 4 attempts were reused");
   expect(stdout).toMatch(/threadsmith.*'1 of 2'.*'1 of 2'.*600/);
   expect(stdout).toMatch(/MISSED threadsmith less bare: 0\.0 points/);
   expect(server.requests.map(({ model }) => model)).toEqual(Array(8).fill("scripted"));
@@ -128,6 +130,38 @@ test.each(["bare", "threadsmith"])("stops with the server's words when no call o
   expect(results()).toEqual([]);
 });
 
+test("a replay that goes amiss fails, and is made again", async () => {
+  // The scripted reply cannot hold this solution, whose fence ends the block early.
+  const fenced = { ...PROBLEMS[0], canonical_solution: '    """\n```\n"""\n    return 2 * x\n' };
+  const tasks = join(scratch(), "tasks.jsonl");
+  writeFileSync(tasks, `\uFEFF${JSON.stringify(fenced)}\r\n`);
+  const { solve, results } = harness("--tasks", tasks, "--split", "all", "--arms", "bare", "--replay");
+  const stderr = expect.stringContaining("The set-up does not work:\n  double, bare: the known solution is unsolved");
+  await expect(solve("right")).rejects.toMatchObject({ code: 1, stderr });
+  await expect(solve("right")).rejects.toMatchObject({ code: 1, stderr });
+  expect(results()).toHaveLength(2);
+});
+
+test("a wrong replay allows a false PASS to other tools alone", () => {
+  const check = (result) => checkReplay([{ task: "a", solved: false, claimsPass: true, ...result }], "wrong");
+  expect(check({ arm: "aider" })).toContain("The set-up works");
+  expect(() => check({ arm: "threadsmith" })).toThrow("a, threadsmith: the wrong solution got a PASS");
+  expect(() => check({ arm: "aider", solved: true })).toThrow("a, aider: the wrong solution is solved");
+});
+
+test.each([
+  ["release/a.jsonl.gz", "results.jsonl", /Cannot read .*a\.jsonl\.gz: /],
+  ["release", "results.jsonl", /taken for a folder of fixes.* Name one of its files: .*a\.jsonl\.gz/],
+  ["python", "results.jsonl", /taken for a folder of fixes.* Name the whole checkout/],
+  [".", "missing/results.jsonl", /missing\/results\.jsonl: its folder does not exist/],
+])("says what is wrong with --tasks %s --results %s", async (tasks, results, message) => {
+  const dir = scratch();
+  for (const folder of ["release", "python/exercises/practice"]) mkdirSync(join(dir, folder), { recursive: true });
+  writeFileSync(join(dir, "release/a.jsonl.gz"), "No archive");
+  const { solve } = harness("--replay", "right", "--arms", "bare");
+  await expect(solve("--tasks", join(dir, tasks), "--results", join(dir, results))).rejects.toThrow(message);
+});
+
 test.each([
   ["python", "a.py", "a_test.py", (n) => `    def test_${n}(self):\n        assert f(${n})\n\n`],
   ["javascript", "a.js", "a.spec.js", (n) => `  xtest('${n}', () => {\n    expect(f(${n}));\n  });\n\n`],
@@ -144,7 +178,8 @@ test.each([
   for (const [name, text] of Object.entries(files)) {
     const path = join(checkout, language, "exercises/practice/a", name);
     mkdirSync(dirname(path), { recursive: true });
-    writeFileSync(path, text);
+    // As git checks it out on Windows.
+    writeFileSync(path, language === "rust" ? text.replaceAll("\n", "\r\n") : text);
   }
   mkdirSync(join(checkout, "java/exercises/practice/b"), { recursive: true });
   const { tasks, leftOut } = readPolyglot(checkout, 33);

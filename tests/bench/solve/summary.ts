@@ -87,7 +87,7 @@ function compareTokens(sample: Sample, arm: string): void {
 }
 
 /** Every arm must have one result for each task. */
-export function summarize(sample: Sample, arms: string[]): void {
+export function tabulate(sample: Sample, arms: string[]): void {
   console.table(Object.fromEntries(arms.map((arm) => [arm, lineOf(sample, arm)])));
   if (sample.length > 1)
     reportFact("Percentages and tokens are weighted by the screening. Counts and medians are not.");
@@ -96,6 +96,11 @@ export function summarize(sample: Sample, arms: string[]): void {
     if (affected > 0)
       reportFact(`The server rejected calls in ${affected} of ${arm}'s attempts. --transcripts says why.`);
   }
+}
+
+/** The table, and then the targets. */
+export function summarize(sample: Sample, arms: string[]): void {
+  tabulate(sample, arms);
   if (!arms.includes(US)) return;
   const others = arms.filter((arm) => arm !== US);
   for (const arm of others) compareSolved(sample, arm);

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { messageOf } from "../../../src/errors.ts";
 import type { FileTree } from "../../../src/files/file-tree.ts";
 import type { TextFiles } from "../../../src/files/files.ts";
 
@@ -27,6 +28,20 @@ export interface Task {
 
 /** By id. A task is read when it is needed, since a repository is large. */
 export type Tasks = Map<string, () => Task>;
+
+/** A fault in one task's own files, which leaves the other tasks standing. */
+export class Unreadable extends Error {}
+
+/** For the reading of the task at `path`. */
+export function reading(path: string, read: () => Task): () => Task {
+  return () => {
+    try {
+      return read();
+    } catch (error) {
+      throw new Unreadable(`${path}: ${String(error.stderr ?? messageOf(error)).trim()}`);
+    }
+  };
+}
 
 export const startOf = (task: Task) => task.files.with(task.visibleTests);
 

@@ -5,8 +5,9 @@ import { createJudge } from "./judge.ts";
 import type { Options } from "./options.ts";
 import { startProxy } from "./proxy.ts";
 import { startReplay } from "./replay.ts";
+import { surpriseIn } from "./replay-check.ts";
 import { type Key, openLines, openResults, type Result } from "./results.ts";
-import { digestOf, startOf, type Task } from "./task.ts";
+import { digestOf, startOf, type Task, Unreadable } from "./task.ts";
 
 const GO_ON = "This attempt is not recorded. Finished ones are kept, and a new run goes on from them.";
 
@@ -26,6 +27,7 @@ export function openTrials(options: Options) {
   const [judge, results] = [createJudge(), openResults(options.results)];
   const transcribe = options.transcripts && openLines(options.transcripts);
   const builds = new Map(options.arms.map((arm) => [arm, buildOf(arm)]));
+  const attempts = { reused: 0, made: 0 };
 
   async function play(task: Task, arm: ArmName, given: Options) {
     const replay = given.replay && (await startReplay(task, arm, given.replay, given.editFormat));
@@ -48,7 +50,11 @@ export function openTrials(options: Options) {
   async function attempt(stage: Key["stage"], task: Task, arm: ArmName, given: Options): Promise<Result> {
     const key = { stage, task: task.id, digest: digestOf(task), arm, setup: setupOf(given), build: builds.get(arm) };
     const earlier = results.find<Result>(key);
-    if (earlier) return earlier;
+    // A replay that went amiss is made again, since the set-up may have been mended.
+    if (earlier && !(given.replay && surpriseIn(earlier, given.replay))) {
+      attempts.reused++;
+      return earlier;
+    }
 
     const { delivery, transcript, figures } = await play(task, arm, given);
     if (buildOf(arm) !== key.build)
@@ -57,6 +63,7 @@ export function openTrials(options: Options) {
     const result = { ...key, solved, claimsPass: delivery.claimsPass, ...figures };
     transcribe?.({ ...result, transcript, output: delivery.output, changes: changesIn(task, delivery), log });
     results.add(result);
+    attempts.made++;
     const remarks = [
       solved ? "solved" : "unsolved",
       result.claimsPass && (solved ? "PASS" : "false PASS"),
@@ -69,14 +76,26 @@ export function openTrials(options: Options) {
     return result;
   }
 
-  return {
-    /** A flaw is not written down, since it may be the machine's, and be mended. */
-    async canScore(task: Task): Promise<boolean> {
+  /** A flaw is not written down, since it may be the machine's, and be mended. */
+  async function flawOf(read: () => Task): Promise<string | undefined> {
+    try {
+      const task = read();
       const key: Key = { stage: "check", task: task.id, digest: digestOf(task) };
-      if (results.find(key)) return true;
+      if (results.find(key)) return undefined;
       const flaw = await judge.flaw(task);
-      if (flaw) reportFact(`${task.id} is left out: ${flaw}`);
-      else results.add(key);
+      if (!flaw) results.add(key);
+      return flaw;
+    } catch (error) {
+      if (error instanceof Unreadable) return error.message;
+      throw error;
+    }
+  }
+
+  return {
+    attempts,
+    async canScore(id: string, read: () => Task): Promise<boolean> {
+      const flaw = await flawOf(read);
+      if (flaw) reportFact(`${id} is left out: ${flaw}`);
       return !flaw;
     },
     /** It is one call, so it needs no budget, and still holds when the budget is changed. */
