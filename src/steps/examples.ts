@@ -1,19 +1,9 @@
 import { toBytes } from "../files/files.ts";
 import { functionsOf } from "../personas/read-plan.ts";
 import type { FileRef } from "../project/schema.ts";
+import { codeIn } from "../text/fences.ts";
 import { languageOf } from "../verify/languages.ts";
 import type { StepContext } from "./context.ts";
-
-/** Only what Markdown marks as code. Prose is for the personas to read. */
-async function codeIn(markdown: string): Promise<string[]> {
-  if (!markdown.includes("`")) return [];
-  const { marked } = await import("marked");
-  const pieces: string[] = [];
-  marked.walkTokens(marked.lexer(markdown), (token) => {
-    if (token.type === "code" || token.type === "codespan") pieces.push(token.text);
-  });
-  return pieces;
-}
 
 /**
  * The request's examples as the manager's own tests, which outrank a plan and a Tester that got them wrong. Not for
@@ -24,7 +14,7 @@ export async function examplesOf({ head, contents }: StepContext): Promise<FileR
   if (plan?.files.length !== 1 || head.existingWork || head.counts.notes > 0 || head.tests.files.length > 0)
     return undefined;
   const offered = functionsOf(plan.text);
-  const file = await languageOf(plan.entry)?.exampleTests?.(await codeIn(head.request), plan.entry, (name) =>
+  const file = await languageOf(plan.entry)?.exampleTests?.(codeIn(head.request), plan.entry, (name) =>
     offered.includes(name),
   );
   return file && { ...(await contents.save(file.path, toBytes(file.text), "manager")), isFromRequest: true };

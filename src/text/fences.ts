@@ -35,6 +35,17 @@ export function scanFences(markdown: string): ScannedLine[] {
   });
 }
 
+/** Each block, and each span between backticks. */
+export function codeIn(markdown: string): string[] {
+  const pieces: string[][] = [];
+  for (const { line, role } of scanFences(markdown)) {
+    if (role === "opens") pieces.push([]);
+    else if (role === "code") pieces.at(-1)?.push(line);
+    else if (role === "prose") for (const [, span = ""] of line.matchAll(/`([^`]+)`/g)) pieces.push([span]);
+  }
+  return pieces.map((lines) => lines.join("\n"));
+}
+
 /** For text that is still being written, so that what follows it is not taken for code. */
 export function closeFence(markdown: string): string {
   const open = markdown.split("\n").reduce<Fence | undefined>((fence, line) => fenceAfter(line, fence), undefined);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { codeIn } from "../../src/text/fences.ts";
 import { exampleTests } from "../../src/verify/python/examples.ts";
 
 const assertionsOf = async (...pieces) =>
@@ -36,4 +37,14 @@ test.each([
   "mid([1) == 2",
 ])("%j holds none that can stand by itself", async (piece) => {
   expect(await assertionsOf(piece)).toBeUndefined();
+});
+
+test("examples are taken from spans and blocks, however a request's lines end, and not from prose", async () => {
+  const request = "So `mid([1]) == 1` and mid([2]) == 2, or ```mid([3]) == 3```:\n```py\n>>> mid([4])\n4\n```\nThanks";
+  for (const text of [request, request.replaceAll("\n", "\r\n")])
+    expect(await assertionsOf(...codeIn(text))).toEqual(["mid([1]) == 1", "mid([3]) == 3", "mid([4]) == 4"]);
+});
+
+test("a value that is nested without end is no example", async () => {
+  expect(await assertionsOf(`mid(${"[".repeat(9_000)}${"]".repeat(9_000)}) == 1`)).toBeUndefined();
 });

@@ -9,7 +9,8 @@ interface Example {
 }
 
 const MOST_EXAMPLES = 50;
-const LONGEST_PIECE = 20_000;
+/** Which also bounds how deeply a value is nested. */
+const LONGEST_EXAMPLE = 1_000;
 const SCALAR = /^(integer|float|true|false|none)$/;
 const COMPOUND = /^(list|tuple|set|dictionary|pair|unary_operator|parenthesized_expression|argument_list)$/;
 /** A prompt's line, and the next one unless it is a prompt too or ends the docstring. */
@@ -24,6 +25,7 @@ function isLiteral(node: SyntaxNode | undefined): boolean {
 
 /** `name(literals) == literal`, with or without `assert`. A fraction is left out, since people round those. */
 function exampleIn(statement: SyntaxNode): Example | undefined {
+  if (statement.text.length > LONGEST_EXAMPLE) return undefined;
   const [comparison] = /^(assert|expression)_statement$/.test(statement.type) ? namedChildren(statement) : [];
   const [call, sign, result, more] = comparison?.type === "comparison_operator" ? comparison.children : [];
   if (!comparison || call?.type !== "call" || sign?.type !== "==" || !result || more) return undefined;
@@ -52,7 +54,7 @@ function examplesOf(piece: string): Promise<Example[]> {
 
 export const exampleTests: NonNullable<Language["exampleTests"]> = async (pieces, entry, isOffered) => {
   const examples: Example[] = [];
-  for (const piece of pieces.filter(({ length }) => length <= LONGEST_PIECE)) {
+  for (const piece of pieces.filter((each) => /==|>>>/.test(each))) {
     const found = await examplesOf(piece.replaceAll("\r", ""));
     if (found.every(({ name }) => isOffered(name))) examples.push(...found);
     if (examples.length >= MOST_EXAMPLES) break;
