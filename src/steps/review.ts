@@ -64,7 +64,11 @@ async function askReviewer(context: StepContext, said: string | undefined): Prom
   const [diff, conflicts] = [unifiedDiff(diffs), await conflictsAsTheyStood(context)];
   const brief = reviewBrief(head, { files, diff: diffs, outputs, conflicts, extra: recipe.prompts.reviewer }, said);
   const isEnough = (text: string) => ONE_COMMENT_TOO_MANY.test(text) && hasVerdict(text);
-  const isWhole = (text: string) => !readReview(text, idsToMark(head)).misfit;
+  const isWhole = (text: string) => {
+    const { misfit, opinion } = readReview(text, idsToMark(head));
+    // What was cut off might have taken a PASS back.
+    return !misfit && opinion !== "PASS";
+  };
   const written = pathsOf(programFiles(head).filter(({ owner }) => owner !== "manager" || !head.existingWork));
   const source = diff ? (diff.match(/^\+.*/gm) ?? []).join("\n") : written.map((path) => files.get(path)).join("\n");
   // It must see all that was written: the diff, where there is one, and else the files.
@@ -123,9 +127,8 @@ function reviewed(head: Head, read: ReadReview, remarks: (string | false)[]): Ou
 export async function rule(context: StepContext, { disputes }: StepOf<"rule">): Promise<Outcome> {
   const { head } = context;
   const brief = rulingBrief(head, await readTexts(context, head.tests.files), disputes);
-  const isWhole = (text: string) => !readRulings(text, disputes).misfit;
   const { rulings } = await readingTurn(context, { persona: "reviewer", brief }, (turn, prompt) =>
-    inForm(turn, "ruling", prompt, async (asked) => readRulings(await speak(turn, asked, { isWhole }), disputes)),
+    inForm(turn, "ruling", prompt, async (asked) => readRulings(await speak(turn, asked), disputes)),
   );
   return { kind: "ruled", rulings };
 }

@@ -59,7 +59,7 @@ test("a Tester's finished file is kept where only prose runs on", async () => {
   expect((await head()).evidence.passed).toHaveLength(2);
 });
 
-test("a review that runs on after all its lines counts", async () => {
+test("an objection that runs on after all its lines counts", async () => {
   const reviewer = cut("VERDICT: FAIL\nIt is slow.\n\nR1: met\nR2: unmet, slow\n\n1. Use less.\n2. Also");
   const { say, head, team } = await startSession({ reviewer });
   for (const line of [START, "/next"]) await say(line);
@@ -67,10 +67,10 @@ test("a review that runs on after all its lines counts", async () => {
   expect([(await head()).verdict, team.asked("reviewer").length]).toEqual([{ is: "FAIL" }, 1]);
 });
 
-test("one that runs on before them goes back once, and keeps what its tools have found", async () => {
+test("one that might yet have taken back its PASS goes back once, and keeps what its tools have found", async () => {
   const reviewer = [
     calls(["read", { path: "script.py" }]),
-    cut("VERDICT: PASS\nWell\nand"),
+    cut("VERDICT: PASS\nFine.\n\nR1: met\nR2: met\nWait, no.\nR2 is"),
     "VERDICT: PARTIAL\nNearly.\n\nR1: met\nR2: unmet, slow",
   ];
   const { say, head, team } = await startSession({ reviewer });
