@@ -55,7 +55,12 @@ async function archiveVersion(
     isOriginal: number === 1 && origin === "original",
     files,
     modes: modesOf(refs),
-    owners: new Map(refs.flatMap(({ path, owner }) => (owner === "coder" ? [] : [[path, owner]]))),
+    // As the manager's, the request's examples could never be corrected after an import.
+    owners: new Map(
+      refs.flatMap(({ path, owner, isFromRequest }) =>
+        owner === "coder" ? [] : [[path, isFromRequest ? "tester" : owner]],
+      ),
+    ),
     locked: pathsOf(version.tests),
     tests: tally,
   };

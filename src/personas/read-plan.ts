@@ -108,9 +108,11 @@ export function readPlan(reply: string, existing: string[]): Omit<Plan, "revisio
   return { text, entry, files: [...new Set([entry, ...files])], ...(example && { example }) };
 }
 
-/** The names that its interface calls, but not on an object. */
+/** The first name that each line of its interface calls, unless on an object. Later ones only explain it. */
 export function functionsOf(plan: string): string[] {
-  return textOf(sectionOf(linesOf(plan), "interface")).match(/(?<![\w.])\w{1,100}(?=\()/g) ?? [];
+  return sectionOf(linesOf(plan), "interface").flatMap(
+    ({ line }) => /^[^(]*?(?<![\w.])(\w{1,100})\(/.exec(line)?.[1] ?? [],
+  );
 }
 
 /** The plan with these lines at the end of its interface. */

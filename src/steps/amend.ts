@@ -16,6 +16,7 @@ import { diffBetween, saveChanges } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
 import { examine } from "./examine.ts";
+import { examplesOf } from "./examples.ts";
 import { groundOn } from "./ground.ts";
 import { readTexts } from "./reading.ts";
 import { writeFiles } from "./write-files.ts";
@@ -35,9 +36,9 @@ export async function writeTests(context: StepContext, step?: StepOf<"amend">): 
   const files = context.head.tests.files.filter((file) => file.owner === "tester");
   const first = await draftTests(context, step, { files });
   const remark = complaintAbout(first, context.head);
-  if (!remark) return withDiff(context, first);
-  const second = await draftTests(context, step, first, remark);
-  return withDiff(context, second.files === first.files ? first : second);
+  const second = remark ? await draftTests(context, step, first, remark) : first;
+  const written = await withDiff(context, second.files === first.files ? first : second);
+  return { ...written, examples: await examplesOf(context) };
 }
 
 function complaintAbout({ vacuous, failingBefore }: WrittenTests, { tests }: Head): string {

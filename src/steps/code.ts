@@ -23,7 +23,6 @@ import { race } from "./candidates.ts";
 import { diffStat, saveVersion } from "./changes.ts";
 import type { StepContext } from "./context.ts";
 import { conventionsIn, withConventions } from "./conventions.ts";
-import { examplesOf } from "./examples.ts";
 import { PackagesWanted, programGround } from "./ground.ts";
 import { nameFeature } from "./naming.ts";
 import { picturesFor } from "./pictures.ts";
@@ -57,21 +56,19 @@ function askAboutPackages(error: unknown): Outcome {
 
 /** The locked tests, once the Tester has added its first ones if it is to. The Coder's work never fails with it. */
 async function testsBeside(context: StepContext): Promise<Tests> {
-  let { tests } = context.head;
-  let examples: FileRef | undefined;
+  const { head } = context;
   try {
-    if (!tests.wanted || !(await writesUnasked(context))) return tests;
-    examples = await examplesOf(context);
-    if (examples) tests = { ...tests, files: [examples] };
-    const written = await writeTests({ ...context, head: { ...context.head, tests }, show: () => undefined });
-    context.keepTests({ ...written, examples });
+    if (!head.tests.wanted || !(await writesUnasked(context))) return head.tests;
+    const written = await writeTests({ ...context, show: () => undefined });
+    context.keepTests(written);
     if (written.files.length === 0) context.notice("The Tester wrote no tests. `tester: ...` asks it again.");
-    return { ...withAside(tests, "vacuous", written.vacuous), files: overlay(tests.files, written.files) };
+    const files = overlay(head.tests.files, written.files, written.examples ? [written.examples] : []);
+    return { ...withAside(head.tests, "vacuous", written.vacuous), files };
   } catch (error) {
     const cause = error instanceof Refusal ? error.message : "The sandbox failed.";
-    context.keepTests({ prose: "", files: [], vacuous: [], isOwed: true, examples });
+    context.keepTests({ prose: "", files: [], vacuous: [], isOwed: true });
     context.notice(`The Tester could not write its tests, and tries again before the review. ${cause}`);
-    return tests;
+    return head.tests;
   }
 }
 

@@ -7,12 +7,11 @@ import type { StepContext } from "./context.ts";
 
 /**
  * The request's examples as the manager's own tests, which outrank a plan and a Tester that got them wrong. Not for
- * existing work, where an example may show the bug, nor once a note may have overruled them.
+ * existing work, where an example may show the bug, nor where there are tests already.
  */
 export async function examplesOf({ head, contents }: StepContext): Promise<FileRef | undefined> {
   const { plan } = head;
-  if (plan?.files.length !== 1 || head.existingWork || head.counts.notes > 0 || head.tests.files.length > 0)
-    return undefined;
+  if (plan?.files.length !== 1 || head.existingWork || head.tests.files.length > 0) return undefined;
   const offered = functionsOf(plan.text);
   const file = await languageOf(plan.entry)?.exampleTests?.(codeIn(head.request), plan.entry, (name) =>
     offered.includes(name),

@@ -33,7 +33,12 @@ test.each([
   "put(1)\nassert mid(1) == 1",
   ">>> put(1)\n>>> mid(1)\n1",
   ">>> mid([])\nTraceback (most recent call last):",
-  ">>> mid([1])\n[1,\n 2]",
+  ">>> mid(3)\n3\n2\n1",
+  ">>> mid(7)\n3, 1",
+  "mid(10) == 1,000",
+  "assert mid(7) == 3, 1",
+  "mid(7) == 007",
+  "mid([1, 2]) == 1\nmid([1,2]) == 2",
   "mid([1) == 2",
 ])("%j holds none that can stand by itself", async (piece) => {
   expect(await assertionsOf(piece)).toBeUndefined();
@@ -47,4 +52,8 @@ test("examples are taken from spans and blocks, however a request's lines end, a
 
 test("a value that is nested without end is no example", async () => {
   expect(await assertionsOf(`mid(${"[".repeat(9_000)}${"]".repeat(9_000)}) == 1`)).toBeUndefined();
+});
+
+test("their file never takes the name of the Tester's", async () => {
+  expect((await exampleTests(["mid(1) == 1"], "request.py", () => true)).path).toBe("test_examples.py");
 });

@@ -83,9 +83,7 @@ export class Change {
     for (const reply of repliesTo(step)) {
       head.notes = head.notes.filter((note) => note.text !== reply.text);
       head.notes.push({ ...reply, number: ++head.counts.notes, version: head.version?.number });
-      // A note may overrule the request's examples, so the Tester keeps them from now on.
-      for (const file of head.tests.files.filter(({ isFromRequest }) => isFromRequest))
-        head.tests.files = overlay(head.tests.files, [{ ...file, owner: "tester", isFromRequest: undefined }]);
+      this.openExamples();
     }
     if (
       repliesTo(step).length > 0 &&
@@ -94,6 +92,13 @@ export class Change {
     ) {
       this.agenda.push({ kind: "fold" });
     }
+  }
+
+  /** The manager's later words may overrule the request's examples, so the Tester keeps those from now on. */
+  openExamples(): void {
+    const { tests } = this.head;
+    for (const { isFromRequest: _, ...file } of tests.files.filter(({ isFromRequest }) => isFromRequest))
+      tests.files = overlay(tests.files, [{ ...file, owner: "tester" }]);
   }
 
   revisePlan(plan: Omit<Plan, "revision">): Plan {

@@ -136,5 +136,6 @@ export function answerWaiting(change: Change): void {
   }
   const isUntested = !currentEvidence(head) && !change.agenda.some((step) => step.kind === "test");
   if (persona === "reviewer" && isUntested) change.agenda.push({ kind: "test" });
+  if (persona === "tester") change.openExamples();
   change.agenda.push({ ...ANSWERED_BY[persona], replies: said, ...(thenReview && { thenReview }) });
 }

@@ -52,9 +52,8 @@ export function onTested(change: Change, { evidence: shown, log, retried, run }:
     `v${version.number}: ${testLine(evidence)}`,
   );
   // A loop goes back where the attempt to pass these tests broke others, so they may be at odds.
-  const failedBefore =
-    version.origin === "coder" ? before?.failed : version.origin === "rollback" && head.loop && trial.failed;
-  callForRulings(change, failedBefore || []);
+  const restored = head.loop && earlier.find((old) => old.version === version.restores);
+  callForRulings(change, (version.origin === "coder" ? before : restored)?.failed ?? []);
 }
 
 /** Notes what later versions are judged against. Tests that existing work skips as it comes are not the Coder's doing. */
@@ -125,7 +124,6 @@ export function onAmended(change: Change, { tests }: OutcomeOf<"amended">, step:
 export function lockTests(change: Change, written: WrittenTests): boolean {
   const { head } = change;
   const before = head.tests.files.filter((file) => file.owner === "tester");
-  if (written.examples && head.counts.notes === 0) lockExamples(change, written.examples);
   head.tests.owed = written.isOwed;
   if (written.isOwed) return false;
   head.tests.wanted = false;
@@ -139,11 +137,13 @@ export function lockTests(change: Change, written: WrittenTests): boolean {
   const message = testsMessage(written, before);
   if (before.length > 0 || written.diff) change.say(message);
   else change.report(message, `The Tester wrote ${written.files.map((file) => file.path).join(", ")}`);
+  if (written.examples) lockExamples(change, written.examples);
   return true;
 }
 
 function lockExamples(change: Change, file: FileRef): void {
   change.changeTests({ files: overlay(change.head.tests.files, [file]) });
+  if (change.head.counts.notes > 0) change.openExamples();
   const line = `The examples in your request are locked as tests, in ${code(file.path)}`;
   change.report({ text: `${line}.`, files: attach([file]) }, line);
 }
