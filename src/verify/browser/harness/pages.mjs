@@ -23,7 +23,9 @@ function launch() {
   const { chromium } = createRequire(import.meta.url)(PLAYWRIGHT);
   const find = "command -v chrome-headless-shell || command -v chromium";
   const executablePath = execFileSync("sh", ["-c", find], { encoding: "utf8" }).trim();
-  return chromium.launch({ executablePath, args: ["--no-zygote", "--in-process-gpu"] });
+  const start = () => chromium.launch({ executablePath, args: ["--no-zygote", "--in-process-gpu"] });
+  // Now and then Chromium crashes as it starts, which is no fault of the page.
+  return start().catch(start);
 }
 
 function serve(route) {

@@ -72,7 +72,11 @@ def page(app_url: str, request: pytest.FixtureRequest) -> Iterator[Any]:
     with sync_api.sync_playwright() as playwright:
         options = ["--no-zygote", "--in-process-gpu"]
         program = shutil.which("chrome-headless-shell") or shutil.which("chromium")
-        browser = playwright.chromium.launch(executable_path=program, args=options)
+        try:
+            browser = playwright.chromium.launch(executable_path=program, args=options)
+        except sync_api.Error:
+            # Now and then Chromium crashes as it starts, which is no fault of the page.
+            browser = playwright.chromium.launch(executable_path=program, args=options)
         opened = browser.new_context(viewport=DESK, base_url=app_url).new_page()
         opened.set_default_timeout(10_000)
         watch(opened, app_url)
