@@ -12,6 +12,7 @@ import { type Head, roundOf } from "../project/head.ts";
 import { withoutHeld } from "../project/held.ts";
 import type { Locks } from "../project/locks/locks.ts";
 import type { Outcome, OutcomeOf } from "../project/outcome.ts";
+import { hasTesterTests } from "../project/rules/advance.ts";
 import type { FileRef, Tests } from "../project/schema.ts";
 import type { StepOf } from "../project/step.ts";
 import { entryOf, overlay, pathsOf } from "../project/tree.ts";
@@ -169,8 +170,7 @@ async function change(
     files: added.length > 0 ? all.filter((file) => !added.includes(file)) : all,
     named: isAskedFor && head.plan ? await nameFeature(head.plan.text, names, files, changes) : undefined,
     // Nobody has called on the Tester, so it begins only where it would for a plan.
-    isTesterAway:
-      isAskedFor && !(await tests).files.some(({ owner }) => owner === "tester") && !(await writesUnasked(context)),
+    isTesterAway: isAskedFor && !hasTesterTests(head) && !(await writesUnasked(context)),
     ...(await outfitOf(context, all, await tests)),
     added: added.map((file) => ({ ...file, owner: "tester" })),
     stat: await diffStat(context, head.version?.files ?? [], all),
